@@ -16,8 +16,8 @@ from bench.embedders import default_embedder
 from bench.options import FOLDER, vector_cache
 from bench.quality.yardstick import check, key_passages
 from bench.tokens import count_tokens
-from prismdb.evidence import selection
-from prismdb.evidence.signals import SIGNALS
+from prismdb.recall import selection
+from prismdb.recall.signals import SIGNALS
 
 _NOTHING = "nothing"
 

@@ -1,13 +1,12 @@
 """An embedded, single-file memory for agents, which answers with exact, cited quotes."""
 
+from prismdb.answering.answer import Answer
+from prismdb.answering.prompt import reader_prompt
+from prismdb.answering.routing import asks_about_past
 from prismdb.database import Database, open
 from prismdb.embedding.hosted import OpenAIEmbedder
 from prismdb.embedding.local import LocalEmbedder
 from prismdb.embedding.protocol import Embedder
-from prismdb.evidence.answer import Answer
-from prismdb.evidence.pack import EvidencePack
-from prismdb.evidence.prompt import reader_prompt
-from prismdb.evidence.routing import asks_about_past
 from prismdb.model.capsule import Hit
 from prismdb.model.errors import (
     BusyError,
@@ -23,6 +22,7 @@ from prismdb.model.errors import (
 from prismdb.model.message import Message, StoredMessage
 from prismdb.model.pointer import Pointer
 from prismdb.model.reports import AddReport, Job, MaintenanceReport
+from prismdb.packs.pack import EvidencePack
 from prismdb.scope import Scope
 from prismdb.text.tokens import count_tokens
 

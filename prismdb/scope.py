@@ -8,16 +8,14 @@ from functools import partial
 from typing import Any
 
 from prismdb import language
+from prismdb.answering.answer import Answer, Reader, answer
+from prismdb.context import building as context
 from prismdb.engine import operations
 from prismdb.engine.appending import note_id
 from prismdb.engine.core import Engine
 from prismdb.engine.drafts import checked_id, checked_metadata, draft_of
 from prismdb.engine.importing import GroupLimits, import_records
 from prismdb.engine.statistics import statistics
-from prismdb.evidence import context
-from prismdb.evidence.answer import Answer, Reader, answer
-from prismdb.evidence.pack import EvidencePack, PackItem
-from prismdb.evidence.question import Question, understand
 from prismdb.formats.messages import read_messages
 from prismdb.model import limits
 from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN, Hit, format_id, parse_id
@@ -27,9 +25,11 @@ from prismdb.model.message import Message, Skipped, StoredMessage
 from prismdb.model.pointer import Pointer
 from prismdb.model.reports import AddReport
 from prismdb.model.times import Instant, to_datetime
+from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.planner import run
 from prismdb.planner.filters import filter_query, open_view, search_query
 from prismdb.planner.view import View
+from prismdb.recall.question import Question, understand
 
 DEFAULT = "default"
 _ALL: Any = object()  # not None, so that a variable that happens to be None cannot hide or show a whole source

@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any
 from weakref import WeakSet
 
+from prismdb.audit.sketch import take_sketch
 from prismdb.engine import transfer
 from prismdb.engine.backlog import backlog
 from prismdb.engine.embedder import CheckedEmbedder, Default, EmbedderChoice, embedder_for, settings_for
@@ -19,15 +20,14 @@ from prismdb.engine.jobs import Progress, Run, unpark
 from prismdb.engine.maintenance import Maintenance
 from prismdb.engine.store import Store
 from prismdb.engine.writer import Writer
-from prismdb.evidence.audit.sketch import take_sketch
-from prismdb.evidence.pack import EvidencePack
-from prismdb.evidence.question import Question
-from prismdb.evidence.recall import recall
 from prismdb.indexes import Indexes
 from prismdb.model.columns import Floats
 from prismdb.model.errors import InputError, PrismError, StorageError
 from prismdb.model.reports import Backlog, Job, MaintenanceReport
+from prismdb.packs.pack import EvidencePack
 from prismdb.planner.view import View
+from prismdb.recall.pipeline import recall
+from prismdb.recall.question import Question
 from prismdb.storage.file import PrismFile
 from prismdb.storage.paths import resolved
 

@@ -1,5 +1,5 @@
 from bench import ablation
-from prismdb.evidence.signals import SIGNALS
+from prismdb.recall.signals import SIGNALS
 
 
 def test_every_signal_gets_a_row_under_the_recall_with_all_of_them(beam, bench, embedder, monkeypatch):

@@ -1,0 +1,1 @@
+"""Having a language model answer from a pack, with checked citations."""

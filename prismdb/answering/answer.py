@@ -1,0 +1,112 @@
+"""A reader's answer from a pack, with one chance to search again, and no citation that the file does not bear out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from prismdb.answering.citations import read_citations
+from prismdb.answering.prompt import is_refusal, reader_prompt, searches_in, without_searches
+from prismdb.model.capsule import NOTE
+from prismdb.model.errors import InputError, PrismError, ReaderError
+from prismdb.model.limits import QUESTION_CHARS, checked_text
+from prismdb.packs.pack import EvidencePack, PackItem
+from prismdb.packs.packing import merge_packs
+from prismdb.packs.rendering import NO_EVIDENCE
+from prismdb.recall.question import REQUEST
+from prismdb.text.terms import STOP_TERMS, terms
+
+Reader = Callable[[list[dict[str, str]]], str]
+
+_SEARCHED_CHARS = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """Each mark in `text` is that of a quote in `citations`. `invented` lists the marks that were taken out.
+
+    `packs` are those that the reader saw: the first, and the refined one if `searches` found anything new.
+    """
+
+    text: str
+    citations: tuple[PackItem, ...]
+    abstained: bool
+    packs: tuple[EvidencePack, ...]
+    searches: tuple[str, ...] = ()
+    invented: tuple[str, ...] = ()
+
+    @property
+    def pack(self) -> EvidencePack:
+        """The pack to which the marks refer."""
+        return self.packs[-1]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def answer(
+    question: str,
+    reader: Reader,
+    *,
+    recall: Callable[[str, str | None], EvidencePack],
+    stands: Callable[[PackItem], bool],
+    budget: int,
+    count_tokens: Callable[[str], int],
+    intent: str | None,
+    now: datetime,
+) -> Answer:
+    """`recall` takes a text and an intent, and keeps to the caller's filters and budget."""
+    if not callable(reader):
+        raise InputError(f"reader must be a function from chat messages to a string, not {type(reader).__name__}")
+    first = recall(question, intent)
+    abstention = Answer(NO_EVIDENCE, (), True, (first,))
+    reply = _read(reader, reader_prompt(question, first, now=now, refine=True))
+
+    if _is_unanswered(reply, first):
+        searches = tuple(searches_in(reply) or _own_searches(question))
+        abstention = replace(abstention, searches=searches)
+        found = [recall(search, None) for search in searches]
+        # Recalled again, since the reader may have taken long enough for some of it to be hidden.
+        refined = replace(merge_packs([*found, recall(question, intent)], budget, count_tokens), intent=first.intent)
+        if all(any(_covers(seen, item) for seen in first.items) for item in refined.items):
+            return abstention
+        abstention = replace(abstention, packs=(first, refined))
+        reply = _read(reader, reader_prompt(question, refined, now=now))
+        if is_refusal(reply):
+            return abstention
+
+    cited = read_citations(without_searches(reply), abstention.pack)
+    # An uncited reply may rest on any of the quotes.
+    if not cited.text or not all(map(stands, cited.items or abstention.pack.items)):
+        return replace(abstention, invented=cited.invented)
+    return replace(abstention, text=cited.text, citations=cited.items, abstained=False, invented=cited.invented)
+
+
+def _read(reader: Reader, prompt: list[dict[str, str]]) -> str:
+    try:
+        reply = reader(prompt)
+    except PrismError:
+        raise
+    except Exception as error:
+        raise ReaderError(f"the reader raised {type(error).__name__}: {error}") from error
+    if not isinstance(reply, str):
+        raise ReaderError(f"the reader must return its reply as a string, not {type(reply).__name__}")
+    return checked_text("the reader's reply", reply, QUESTION_CHARS)
+
+
+def _is_unanswered(reply: str, pack: EvidencePack) -> bool:
+    """Whatever a reader says of the past without any evidence is a guess."""
+    return is_refusal(reply) or not (pack.found or pack.intent == REQUEST)
+
+
+def _own_searches(question: str) -> list[str]:
+    """For a reader that suggests none: each half of the question's key words, which the other may have drowned."""
+    words = [word for word in question[-_SEARCHED_CHARS:].split() if not STOP_TERMS.issuperset(terms(word))]
+    half = (len(words) + 1) // 2
+    return [" ".join(part) for part in (words[:half], words[half:]) if part]
+
+
+def _covers(seen: PackItem, item: PackItem) -> bool:
+    old, new = seen.pointer, item.pointer
+    if NOTE in (seen.kind, item.kind):
+        return seen.id == item.id
+    return old.with_range(0, 0) == new.with_range(0, 0) and old.start <= new.start and new.end <= old.end

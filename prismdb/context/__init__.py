@@ -1,0 +1,1 @@
+"""The chat messages to send in place of a history."""

@@ -1,1 +1,0 @@
-"""From a question to a pack of quotes, and from a pack to an answer."""

@@ -1,0 +1,1 @@
+"""Packs of quotes: what they hold, how they fit a budget, and how they read."""

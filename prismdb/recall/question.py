@@ -1,0 +1,107 @@
+"""What a question asks for: its intent, its subject, whose words it wants and from when."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from prismdb.model.errors import InputError
+from prismdb.recall import wording
+from prismdb.text.dates import Window, find_window
+from prismdb.text.terms import STOP_TERMS, keywords, terms
+
+EXTRACTION = "extraction"
+UPDATE = "update"
+CONTRADICTION = "contradiction"
+TEMPORAL = "temporal"
+ORDERING = "ordering"
+SUMMARY = "summary"
+MULTI_SESSION = "multi_session"
+REQUEST = "request"
+INTENTS = (EXTRACTION, UPDATE, CONTRADICTION, TEMPORAL, ORDERING, SUMMARY, MULTI_SESSION, REQUEST)
+
+_READ_CHARS = 2_000  # of a longer question, the two ends are read: that is where people ask
+_MOST_TERMS = 48
+_MOST_PARTS = 6
+_COMPOUND = (EXTRACTION, UPDATE, TEMPORAL, ORDERING, SUMMARY, MULTI_SESSION)  # may ask for several things at once
+
+# The first that matches decides.
+_CUES = (
+    (wording.IN_ORDER, ORDERING),
+    (wording.IN_SUMMARY, SUMMARY),
+    (wording.BETWEEN_EVENTS, TEMPORAL),
+    (wording.ADDING_UP, MULTI_SESSION),
+    (wording.WHAT_WAS_SAID, EXTRACTION),
+    (wording.WHETHER_EVER, CONTRADICTION),
+    (wording.FOR_HELP, REQUEST),
+    (wording.WHEN, TEMPORAL),
+    (wording.PRESENT_STATE, UPDATE),
+)
+_FRAMES = {
+    ORDERING: wording.OVERVIEW_FRAME,
+    SUMMARY: wording.OVERVIEW_FRAME,
+    UPDATE: wording.STATE_FRAME,
+    TEMPORAL: wording.TIME_FRAME,
+    MULTI_SESSION: wording.SUM_FRAME,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """`variants` are the texts to embed: the question, its subject without the framing, then each of its parts."""
+
+    text: str
+    intent: str
+    subject: str
+    parts: tuple[str, ...]
+    terms: tuple[str, ...]
+    specifics: frozenset[str]  # the terms of its names and numbers
+    has_subject: bool  # not so for "Summarize our conversations" and "What did we discuss in May?"
+    asks_assistant: bool
+    step: int  # 1 for "what did I say after…", -1 for "before", else 0
+    window: Window | None
+
+    @property
+    def variants(self) -> list[str]:
+        return list(dict.fromkeys(text for text in (self.text, self.subject, *self.parts) if text))
+
+
+def understand(text: str, intent: str | None = None, *, now: datetime) -> Question:
+    if intent is not None and (not isinstance(intent, str) or intent not in INTENTS):
+        raise InputError(f"{intent!r:.80} is not an intent; leave it out, or use one of {', '.join(INTENTS)}")
+    if len(text) > _READ_CHARS:
+        text = f"{text[: _READ_CHARS // 2]} {text[-_READ_CHARS // 2 :]}"
+    text = " ".join(text.split())
+    intent = intent or next((name for cue, name in _CUES if cue.search(text)), EXTRACTION)
+    window = find_window(text, now)
+    bare = _without_framing(text, intent)
+    undated = bare.replace(window.phrase, " ") if window else bare
+    has_subject = not wording.VAGUE_TERMS.issuperset(terms(undated)) or (
+        bare == text and not window and not wording.OF_THE_MEMORY.search(text)
+    )
+    subject = bare if has_subject else text
+    turn = wording.NEXT_TURN.search(text)
+    return Question(
+        text,
+        intent,
+        subject,
+        _parts(subject) if intent in _COMPOUND else (),
+        tuple(keywords(subject)[:_MOST_TERMS]),
+        frozenset(terms(" ".join(wording.NAME_OR_NUMBER.findall(text)))) - STOP_TERMS,
+        has_subject,
+        intent not in (ORDERING, REQUEST) and bool(wording.OF_THE_ASSISTANT.search(text)),
+        0 if not turn else 1 if turn[1].lower() == "after" else -1,
+        window,
+    )
+
+
+def _without_framing(text: str, intent: str) -> str:
+    bare = _FRAMES.get(intent, wording.FRAME).sub(" ", text)
+    if bare == text:
+        return text
+    return " ".join(word for word in wording.LEADING.sub("", bare).split() if word.strip(",.?()")).rstrip(",.?")
+
+
+def _parts(subject: str) -> tuple[str, ...]:
+    """The things that a question names side by side, if there are several."""
+    pieces = [piece.strip(" ,.?") for piece in wording.PART_BREAK.split(subject)]
+    parts = sorted((piece for piece in pieces if keywords(piece)), key=lambda piece: -len(keywords(piece)))
+    return tuple(parts[:_MOST_PARTS]) if len(parts) > 1 else ()

@@ -1,0 +1,81 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from prismdb import PrismError
+from prismdb.recall.policies import POLICIES, WEIGHTS
+from prismdb.recall.question import INTENTS, understand
+from prismdb.recall.signals import SIGNALS
+
+NOW = datetime(2024, 9, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("question", "intent"),
+    [
+        ("Which hotel did I book in Porto?", "extraction"),
+        ("What did I order at the restaurant?", "extraction"),
+        ("Do you remember the name of that wine?", "extraction"),
+        ("Where do I live?", "update"),
+        ("What is our current burn rate?", "update"),
+        ("Have I ever been to Japan?", "contradiction"),
+        ("When did the boiler break?", "temporal"),
+        ("How many weeks passed between the offer and my first day?", "temporal"),
+        ("In what order did we fix the bugs?", "ordering"),
+        ("List my trips chronologically.", "ordering"),
+        ("Recap the kitchen renovation.", "summary"),
+        ("How has my running progressed?", "summary"),
+        ("How much did I spend on the bike in total?", "multi_session"),
+        ("What should I pack in order to stay warm?", "request"),
+        ("Can you suggest a film for tonight?", "request"),
+        ("Write a birthday card for my aunt.", "request"),
+    ],
+)
+def test_the_intent_is_read_from_the_wording(question, intent):
+    assert understand(question, now=NOW).intent == intent
+
+
+def test_the_caller_may_name_the_intent():
+    assert understand("Where do I live?", "summary", now=NOW).intent == "summary"
+    with pytest.raises(PrismError, match="ordering"):
+        understand("Where do I live?", "gossip", now=NOW)
+
+
+def test_the_framing_is_stripped_from_the_subject():
+    asked = understand("Could you give me a short recap of the kitchen renovation, in three bullets?", now=NOW)
+    assert asked.subject == "kitchen renovation"
+    assert asked.terms == ("kitchen", "renov")
+
+
+def test_each_part_of_a_question_is_a_variant():
+    asked = understand("How many days passed between the job offer and my first day at work?", now=NOW)
+    assert {"the job offer", "my first day at work"} <= set(asked.variants)
+
+
+@pytest.mark.parametrize(
+    ("question", "asks"),
+    [
+        ("What did you recommend for my knee?", True),
+        ("What was the library you suggested?", True),
+        ("Remind me of your advice on tipping.", True),
+        ("Can you tell me what I said about tipping?", False),
+        ("What would you recommend for my knee?", False),
+    ],
+)
+def test_a_question_may_ask_for_the_assistants_words(question, asks):
+    assert understand(question, now=NOW).asks_assistant == asks
+
+
+@given(st.text())
+def test_any_text_is_a_question_with_distinct_variants(text):
+    variants = understand(text, now=NOW).variants
+    assert len(set(variants)) == len(variants)
+    assert all(variant.strip() for variant in variants)
+
+
+def test_every_intent_has_a_policy_and_every_weight_a_signal():
+    assert set(POLICIES) == set(INTENTS)
+    assert set(WEIGHTS) == {signal.__name__ for signal in SIGNALS}
+    assert all(set(policy.shifts) <= set(WEIGHTS) for policy in POLICIES.values())
