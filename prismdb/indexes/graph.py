@@ -1,4 +1,4 @@
-"""Adjacency between capsules: stored edges, and those that order and parts imply."""
+"""Adjacency between capsules: stored edges, and those that parts imply."""
 
 from collections.abc import Callable
 
@@ -44,14 +44,9 @@ class GraphIndex:
             "links_from": Lookup(lambda: catalog.links.origin),
             "links_to": Lookup(lambda: catalog.links.target),
         }
-        self._following = self._exchange = np.empty(0, np.int64)
+        self._exchange = np.empty(0, np.int64)
         self._exchange_numbers: dict[int, int] = {}
-        self._messages = self._parts = 0
-
-    @property
-    def following(self) -> Ints:
-        """By origin: the origin of the next message in the source, or -1."""
-        return self._following[: self._messages]
+        self._parts = 0
 
     @property
     def exchange_of(self) -> Ints:
@@ -60,12 +55,6 @@ class GraphIndex:
 
     def catch_up(self) -> None:
         catalog, parts = self._catalog, self._catalog.parts
-        self._following = grown(self._following, len(catalog.messages), -1)
-        rows = np.arange(self._messages, len(catalog.messages))
-        rows = rows[catalog.previous[rows] >= 0]
-        self._following[catalog.previous[rows]] = catalog.messages.origin[rows]
-        self._messages = len(catalog.messages)
-
         self._exchange = grown(self._exchange, len(catalog.passages), -1)
         rows = self._parts + np.flatnonzero(parts.kind.codes[self._parts :] == parts.kind.code(EXCHANGE))
         known = self._exchange_numbers

@@ -1,8 +1,9 @@
 """What one read may see. Every path to stored text leads through a view, so none can miss its limits."""
 
+from collections.abc import Callable, Hashable
 from copy import copy
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from prismdb.model.errors import NotFoundError
 from prismdb.model.message import StoredMessage
 from prismdb.model.pointer import Pointer
 from prismdb.model.times import UNKNOWN_TIME, from_micros
+from prismdb.planner.order import Order, order_of
+
+T = TypeVar("T")
 
 
 class _Sight:
@@ -45,9 +49,8 @@ class _Sight:
         return newest
 
     @cached_property
-    def revision_of(self) -> Ints:
-        """By origin: the row of the visible revision, or -1."""
-        return self._newest_of(self.messages)
+    def order(self) -> Order:
+        return order_of(self._catalog, self.messages)
 
 
 class View:
@@ -70,31 +73,31 @@ class View:
     def exchange_of(self) -> Ints:
         return self.indexes.graph.exchange_of
 
+    @property
+    def order(self) -> Order:
+        return self._sight.order
+
+    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """A value that depends on `messages` and not on the filters. It holds until the scope next changes."""
+        return self.indexes.memo((self._sight, key), compute)
+
     def before(self, passages: Ints) -> Ints:
         """For each span, the visible one before it in its source, or -1."""
-        return self._neighbours(passages, -1, self.catalog.previous)
+        return self._neighbours(passages, -1, self.order.previous)
 
     def after(self, passages: Ints) -> Ints:
-        return self._neighbours(passages, 1, self.indexes.graph.following)
+        return self._neighbours(passages, 1, self.order.following)
 
     def _neighbours(self, passages: Ints, step: int, adjacent: Ints) -> Ints:
         catalog = self.catalog
         passages = np.asarray(passages, np.int64)
         owners = catalog.passages.message[passages]
         offsets, counts = passages - catalog.first_span[owners], catalog.span_count[owners]
-        is_span = (passages >= 0) & (offsets < counts)
-        inside = is_span & (offsets + step >= 0) & (offsets + step < counts)
-        found = np.where(inside, passages + step, -1)
-        seeking = np.flatnonzero(is_span & ~inside)
-        origins = catalog.messages.origin[owners[seeking]]
-        while len(seeking):  # steps over hidden and empty messages, as if they had been forgotten
-            origins = adjacent[origins]
-            seeking, origins = seeking[origins >= 0], origins[origins >= 0]
-            rows = self._sight.revision_of[origins]
-            met = (rows >= 0) & (catalog.span_count[rows] > 0)
-            rows = rows[met]
-            found[seeking[met]] = catalog.first_span[rows] + (0 if step > 0 else catalog.span_count[rows] - 1)
-            seeking, origins = seeking[~met], origins[~met]
+        others = adjacent[owners]
+        beyond = catalog.first_span[others] + (0 if step > 0 else catalog.span_count[others] - 1)
+        inside = (offsets + step >= 0) & (offsets + step < counts)
+        found = np.where(inside, passages + step, np.where(others >= 0, beyond, -1))
+        found[(passages < 0) | (offsets >= counts)] = -1  # a note has no neighbours
         return np.where(self.passages[found], found, -1)
 
     def linked(self, passage: int, relation: str) -> list[int]:
