@@ -2,9 +2,9 @@
 
 import click
 
-from bench.ablation import ablation
 from bench.errors import BenchError
 from bench.faults import faults
+from bench.fitting.command import fit
 from bench.planted import planted
 from bench.quality.commands import answer, report, retrieval, verify
 from bench.speed.compare import speed
@@ -27,7 +27,7 @@ def main() -> None:
 
 
 main.add_command(retrieval)
-main.add_command(ablation)
+main.add_command(fit)
 main.add_command(answer)
 main.add_command(report)
 main.add_command(verify)

@@ -4,7 +4,7 @@ import json
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -16,8 +16,9 @@ from bench.errors import BenchError
 
 BEAM_TIERS = ("100K", "500K", "1M", "10M")
 LOCOMO = "locomo"
-TIERS = (*BEAM_TIERS, LOCOMO)
-SIZES = {"smoke": 1, "qualification": 3, "full": None}  # conversations taken from each tier
+EVERYDAY, LOGS, DOCUMENTS, REPLIES = "everyday", "logs", "documents", "replies"
+TIERS = (EVERYDAY, LOGS, DOCUMENTS, REPLIES, *BEAM_TIERS, LOCOMO)
+ABSENT = "absent"  # the kind of a case whose subject never came up
 
 _ANSWER_FIELDS = (
     "answer",
@@ -35,44 +36,44 @@ Message = dict[str, Any]
 
 @dataclass(frozen=True)
 class Question:
-    """Only `text` may reach a memory or a reader; the rest is for scoring."""
+    """Only `text` may reach a memory or a reader; the rest is for scoring.
+
+    A benchmark names the messages that hold the answer, as `evidence`. A case names its exact words, as `needles`.
+    """
 
     text: str
     category: str
-    answer: str
-    evidence: tuple[str, ...]
+    answer: str = ""
+    evidence: tuple[str, ...] = ()
+    needles: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Conversation:
-    """Its files are read on demand, as a tier does not fit in memory with ease."""
+    """Its files are read on demand, as a tier does not fit in memory with ease.
+
+    `files` are what prismdb imports, if the messages are those of logs or documents.
+    """
 
     tier: str
     name: str
     digest: Callable[[], str]
     messages: Callable[[], list[Message]]
     questions: Callable[[], list[Question]]
+    files: tuple[Path, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.tier}/{self.name}"
 
 
-def find_conversations(roots: Sequence[Path], tiers: Sequence[str] = (), size: str = "full") -> list[Conversation]:
-    """The conversations of the named tiers, or of every tier that is there, in numerical order."""
-    found = {str(each): each for root in roots for each in (*_beam(root), *_locomo(root))}
-    by_tier = {tier: [each for each in found.values() if each.tier == tier] for tier in TIERS}
-    missing = [tier for tier in tiers if not by_tier[tier]]
-    if missing or not found:
-        raise BenchError(
-            f"no {' or '.join(missing or ['BEAM', 'LoCoMo'])} conversations in {', '.join(map(str, roots))}; "
-            "give the path of a checkout (docs/benchmarks.md says how to get one)"
-        )
-    return [
-        conversation
-        for tier in TIERS
-        if not tiers or tier in tiers
-        for conversation in sorted(by_tier[tier], key=lambda each: int(each.name))[: SIZES[size]]
-    ]
+def benchmark_conversations(root: Path) -> Iterator[Conversation]:
+    yield from _beam(root)
+    yield from _locomo(root)
+
+
+def words(text: str) -> list[str]:
+    """Text is compared by its words alone, whatever their case and the marks between them."""
+    return re.findall(r"\w+", text.lower())
 
 
 def _beam(root: Path) -> Iterator[Conversation]:
@@ -82,7 +83,7 @@ def _beam(root: Path) -> Iterator[Conversation]:
             yield Conversation(
                 tier,
                 chat.parent.name,
-                partial(_digest, chat, probes),
+                partial(digest_of, chat, probes),
                 partial(_read, chat, _beam_messages),
                 partial(_read, probes, _beam_questions),
             )
@@ -96,7 +97,7 @@ def _locomo(root: Path) -> Iterator[Conversation]:
             yield Conversation(
                 LOCOMO,
                 file.stem,
-                partial(_digest, file),
+                partial(digest_of, file),
                 partial(_read, file, _locomo_messages),
                 partial(_read, file, _locomo_questions),
             )
@@ -110,7 +111,7 @@ def _members(archive: Path) -> list[zipfile.Path]:
     return [zipfile.Path(opened, name) for name in opened.namelist() if name.endswith(".json")]
 
 
-def _digest(*files: Path | zipfile.Path) -> str:
+def digest_of(*files: Path | zipfile.Path) -> str:
     try:
         return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
     except OSError as error:

@@ -23,6 +23,7 @@ from prismdb.model.message import Message, StoredMessage
 from prismdb.model.pointer import Pointer
 from prismdb.model.reports import AddReport, Job, MaintenanceReport
 from prismdb.packs.pack import EvidencePack
+from prismdb.recall.ranker import Candidates, Ranker
 from prismdb.scope import Scope
 from prismdb.text.tokens import count_tokens
 
@@ -30,6 +31,7 @@ __all__ = [
     "AddReport",
     "Answer",
     "BusyError",
+    "Candidates",
     "Database",
     "Embedder",
     "EmbedderError",
@@ -46,6 +48,7 @@ __all__ = [
     "Pointer",
     "PrismError",
     "QueryError",
+    "Ranker",
     "ReaderError",
     "Scope",
     "StorageError",

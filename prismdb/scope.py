@@ -1,14 +1,15 @@
 """The handle through which one user's or tenant's memory is read and written."""
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from functools import partial
 from typing import Any
 
 from prismdb import language
 from prismdb.answering.answer import Answer, Reader, answer
+from prismdb.audit import Audit
 from prismdb.context import building as context
 from prismdb.engine import operations
 from prismdb.engine.appending import note_id
@@ -17,6 +18,7 @@ from prismdb.engine.drafts import checked_id, checked_metadata, draft_of
 from prismdb.engine.importing import GroupLimits, import_records
 from prismdb.engine.statistics import statistics
 from prismdb.formats.messages import read_messages
+from prismdb.indexes import Indexes
 from prismdb.model import limits
 from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN, Hit, format_id, parse_id
 from prismdb.model.errors import InputError, NotFoundError
@@ -29,7 +31,10 @@ from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.planner import run
 from prismdb.planner.filters import filter_query, open_view, search_query
 from prismdb.planner.view import View
+from prismdb.recall import pipeline
 from prismdb.recall.question import Question, understand
+from prismdb.recall.ranker import Ranker, default_ranker
+from prismdb.recall.search import Search
 
 DEFAULT = "default"
 _ALL: Any = object()  # not None, so that a variable that happens to be None cannot hide or show a whole source
@@ -142,6 +147,7 @@ class Scope:
         budget: int = 4000,
         intent: str | None = None,
         now: Instant | None = None,
+        ranker: Ranker | None = None,
         **filters: Any,
     ) -> EvidencePack:
         """Exact, cited quotes that bear on the question, in at most `budget` tokens.
@@ -150,8 +156,8 @@ class Scope:
         """
         budget, query = _checked_budget(budget), filter_query(**filters)
         asked = self._understand(question, intent, now)
-        with self._engine.reading(self.name, asked.variants) as (indexes, vectors, embedding):
-            return self._engine.pack(open_view(indexes, query), asked, vectors, budget, embedding)
+        with self._recalling(asked, ranker) as (indexes, recall):
+            return recall(open_view(indexes, query), budget)
 
     def search(self, query: str, *, k: int = 10, mode: str = "hybrid", **filters: Any) -> list[Hit]:
         """The best capsules by "text", by "vector" or by both. Takes the filters of `recall`."""
@@ -176,6 +182,7 @@ class Scope:
         turns: int = context.TURNS,
         tool_output_chars: int = context.TOOL_OUTPUT_CHARS,
         all_sources: bool = False,
+        ranker: Ranker | None = None,
     ) -> "context.Context":
         """Chat messages to send in place of a source's history: its newest turns, after quotes from older ones."""
         source, budget = checked_name("source", source), _checked_budget(budget)
@@ -183,11 +190,7 @@ class Scope:
             context.Options(api, turns, tool_output_chars, all_sources),
             self._understand(question, None, now),
         )
-        with self._engine.reading(self.name, asked.variants) as (indexes, vectors, embedding):
-
-            def recall(view: View, room: int) -> EvidencePack:
-                return self._engine.pack(view, asked, vectors, room, embedding)
-
+        with self._recalling(asked, ranker) as (indexes, recall):
             return context.build(View(indexes), source, recall, budget, self._engine.count_tokens, options)
 
     def answer(
@@ -198,14 +201,19 @@ class Scope:
         budget: int = 4000,
         intent: str | None = None,
         now: Instant | None = None,
+        ranker: Ranker | None = None,
         **filters: Any,
     ) -> Answer:
         """Have a language model answer from a pack, and check its citations against the file."""
         question, moment = checked_text("the question", question, limits.QUESTION_CHARS), self._now(now)
+
+        def recall(text: str, intent: str | None) -> EvidencePack:
+            return self.recall(text, budget=budget, intent=intent, now=moment, ranker=ranker, **filters)
+
         return answer(
             question,
             reader,
-            recall=lambda text, intent: self.recall(text, budget=budget, intent=intent, now=moment, **filters),
+            recall=recall,
             stands=self._stands,
             budget=budget,
             count_tokens=self._engine.count_tokens,
@@ -244,6 +252,24 @@ class Scope:
         """What the scope holds, and what work is pending."""
         with self._engine.store.reading(self.name) as indexes:
             return statistics(indexes, self._engine.store.settings)
+
+    @contextmanager
+    def _recalling(
+        self, question: Question, ranker: Ranker | None
+    ) -> Iterator[tuple[Indexes, Callable[[View, int], EvidencePack]]]:
+        """The scope, and a function that gives the question's pack from a view of it, within a budget."""
+        if not isinstance(ranker := default_ranker() if ranker is None else ranker, Ranker):
+            raise InputError(f"ranker must be a prismdb.Ranker, such as Ranker.load(path), not {type(ranker).__name__}")
+        engine = self._engine
+        with engine.reading(self.name, question.variants, optional=True) as (indexes, vectors, embedding):
+
+            def pack(view: View, budget: int) -> EvidencePack:
+                search = Search(view, question, vectors)
+                packed, trace = pipeline.recall(search, ranker, budget, engine.count_tokens, "error" in embedding)
+                trace |= {"embedding": embedding, "pending": engine.pending(indexes)}
+                return EvidencePack(*packed, question.intent, trace, Audit.of(view, packed.items))
+
+            yield indexes, pack
 
     def _stands(self, item: PackItem) -> bool:
         """Whether the file still bears out an item of an earlier pack."""

@@ -9,9 +9,10 @@ from pathlib import Path
 import click
 
 from bench import options
-from bench.data import BEAM_TIERS, SIZES, TIERS, find_conversations
+from bench.data import BEAM_TIERS, TIERS, Conversation
 from bench.embedders import default_embedder
 from bench.errors import BenchError
+from bench.finding import SIZES, find_conversations
 from bench.quality import answering
 from bench.quality.bundle import Bundle, open_bundle
 from bench.quality.judging import Evaluator, identify
@@ -50,6 +51,8 @@ _size = click.option(
     show_default=True,
     help="In GPT-2 tokens. The main tables use the first.",
 )
+@click.option("--held-out", is_flag=True, help="Leave out all that the ranker was fitted on.")
+@click.option("--ranker", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="One that `fit` wrote.")
 @options.vector_cache
 def retrieval(
     data: tuple[Path, ...],
@@ -58,10 +61,12 @@ def retrieval(
     size: str,
     methods: tuple[str, ...],
     budgets: tuple[int, ...],
+    held_out: bool,
+    ranker: Path | None,
     vector_cache: Path | None,
 ) -> None:
-    """Measure key-evidence recall on BEAM and LoCoMo checkouts, with no language model."""
-    plan = _plan(data, tiers, size, methods or _PACKING_METHODS, vector_cache)
+    """Measure key-evidence recall on the model-written cases, BEAM and LoCoMo, with no language model."""
+    plan = _plan(find_conversations(data, tiers, size, held_out), methods or _PACKING_METHODS, vector_cache, ranker)
     budgets = tuple(dict.fromkeys(budgets))
     with open_bundle(out, plan.fingerprint(mode="retrieval", budgets=budgets)) as bundle:
         retrieve(bundle, plan, budgets)
@@ -108,7 +113,7 @@ def answer(
     identity = identify(beam)
     if evaluator and not identity:
         raise BenchError(f"{beam} has no src/evaluation/run_evaluation.py; give the root of a BEAM checkout")
-    plan = _plan([beam], tiers, size, methods, vector_cache)
+    plan = _plan(find_conversations([beam], tiers, size), methods, vector_cache)
     reader = {"url": endpoint.url, "model": endpoint.model, "options": endpoint.options}
     fingerprint = plan.fingerprint(mode="answer", budgets=[budget], reader=reader, evaluator=identity)
     with open_bundle(out, fingerprint) as bundle:
@@ -144,11 +149,13 @@ def verify(bundle: Path) -> None:
     click.echo(f"{bundle} is as it was sealed")
 
 
-def _plan(data: Sequence[Path], tiers: Sequence[str], size: str, methods: Sequence[str], cache: Path | None) -> Plan:
+def _plan(
+    conversations: Sequence[Conversation], methods: Sequence[str], cache: Path | None, ranker: Path | None = None
+) -> Plan:
     if "lancedb" in methods:
         options.require("lancedb")
     chosen = [name for name in METHODS if name in methods]
-    return Plan(find_conversations(data, tiers, size), chosen, default_embedder(cache))
+    return Plan(conversations, chosen, default_embedder(cache), ranker)
 
 
 def _finish(bundle: Bundle) -> None:

@@ -2,10 +2,13 @@
 
 import json
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import prismdb
@@ -17,11 +20,31 @@ from bench.tokens import count_tokens
 SOURCE = "chat"
 
 
+def store(db: prismdb.Scope, messages: Sequence[Message], files: Sequence[Path], scratch: Path) -> None:
+    """Import the files, or else the messages: `add` would stamp an undated one with today's date."""
+    for file in files:
+        db.add_file(file)
+    for source, turns in groupby(() if files else messages, lambda message: message.get("source", SOURCE)):
+        with NamedTemporaryFile("w", suffix=".jsonl", dir=scratch) as chat:
+            chat.writelines(f"{json.dumps({key: turn[key] for key in turn if key != 'source'})}\n" for turn in turns)
+            chat.flush()
+            db.add_file(chat.name, source=source)
+
+
 class Memory(ExitStack):
     """Never given a question. The file is built on first use, once for all methods, and a killed build carries on."""
 
-    def __init__(self, messages: list[Message], folder: Path, embedder: prismdb.Embedder, now: datetime) -> None:
+    def __init__(
+        self,
+        messages: list[Message],
+        folder: Path,
+        embedder: prismdb.Embedder,
+        now: datetime,
+        files: Sequence[Path] = (),
+        ranker: prismdb.Ranker | None = None,
+    ) -> None:
         super().__init__()
+        self._files, self.ranker = files, ranker
         self.messages, self.folder, self.embedder, self.now = messages, folder, embedder, now
         self.built: dict[str, Any] | None = None
 
@@ -45,11 +68,8 @@ class Memory(ExitStack):
         db = self.enter_context(
             prismdb.open(path, embedder=self.embedder, count_tokens=count_tokens, maintenance="manual")
         )
-        # An import commits in groups, and leaves an undated message undated where `add` would stamp it.
-        chat = self.folder / "chat.jsonl"
-        chat.write_text("".join(f"{json.dumps(message)}\n" for message in self.messages))
         began = time.perf_counter()
-        db.add_file(chat, source=SOURCE)
+        store(db, self.messages, self._files, self.folder)
         stored = time.perf_counter()
         db.maintain(retry=True)
         drained = time.perf_counter()

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import prismdb
 from bench.data import Message
 from bench.quality.excerpts import Excerpt, fill, heading, pair_chunks
-from bench.quality.memory import Memory
+from bench.quality.memory import SOURCE, Memory
 from bench.tokens import count_tokens
 
 Reader = Callable[[list[Message]], str]
@@ -26,7 +26,7 @@ _INSTRUCTIONS = (
 class Pack:
     text: str
     tokens: int | None = None  # given only by a method that is held to no budget
-    found: bool | None = None  # given only by a method that can abstain
+    confidence: str | None = None  # given only by a method that can doubt
 
 
 class Method(Protocol):
@@ -42,11 +42,12 @@ class Method(Protocol):
 
 class Recall(Method):
     def __init__(self, memory: Memory) -> None:
-        self._db, self._now = memory.db, memory.now
+        self._db = memory.db
+        self._options: dict[str, Any] = {"now": memory.now, "ranker": memory.ranker}
 
     def pack(self, question: str, budget: int) -> Pack:
-        pack = self._db.recall(question, budget=budget, now=self._now)
-        return Pack(pack.text, found=pack.found)
+        pack = self._db.recall(question, budget=budget, **self._options)
+        return Pack(pack.text, confidence=pack.confidence)
 
 
 class Refined(Recall):
@@ -54,10 +55,10 @@ class Refined(Recall):
 
     def answer(self, question: str, budget: int, reader: Reader, shown: list[Pack]) -> str:
         try:
-            answer = self._db.answer(question, reader=reader, budget=budget, now=self._now)
+            answer = self._db.answer(question, reader=reader, budget=budget, **self._options)
         except prismdb.ReaderError as error:
             raise error.__cause__ or error from None  # the run must tell a blocked question from an outage
-        shown += [Pack(pack.text, found=pack.found) for pack in answer.packs]
+        shown += [Pack(pack.text, confidence=pack.confidence) for pack in answer.packs]
         return answer.text
 
 
@@ -68,7 +69,10 @@ class Search(Method):
 
     def __init__(self, memory: Memory, **options: Any) -> None:
         self._db, self._options = memory.db, options
-        self._messages = {message["id"]: (row, message) for row, message in enumerate(memory.messages)}
+        self._messages = {
+            (message.get("source", SOURCE), message["id"]): (row, message)
+            for row, message in enumerate(memory.messages)
+        }
         self._excerpts: dict[prismdb.Pointer, Excerpt] = {}
 
     def pack(self, question: str, budget: int) -> Pack:
@@ -78,7 +82,7 @@ class Search(Method):
 
     def _excerpt(self, pointer: prismdb.Pointer) -> Excerpt:
         if pointer not in self._excerpts:
-            row, message = self._messages[pointer.message]
+            row, message = self._messages[pointer.source, pointer.message]
             text = message["content"][pointer.start : pointer.end].strip()
             self._excerpts[pointer] = Excerpt((row, pointer.start), heading(message) + text)
         return self._excerpts[pointer]
@@ -157,6 +161,7 @@ class Replay(Method):
 METHODS: dict[str, Callable[[Memory], Method]] = {
     "prismdb": Recall,
     "prismdb-answer": Refined,
+    "prismdb-hybrid": Search,
     "prismdb-text": partial(Search, mode="text"),
     "prismdb-vector": partial(Search, mode="vector"),
     "prismdb-derived": partial(Search, kind=["timeline", "update"]),
@@ -171,8 +176,8 @@ NEEDS_A_READER = "prismdb-answer"
 def account(pack: Pack) -> dict[str, Any]:
     """A pack as a bundle keeps it. A replay's text is left out: it is the data itself."""
     if pack.tokens is not None:
-        return {"text": None, "tokens": pack.tokens, "found": None}
-    return {"text": pack.text, "tokens": count_tokens(pack.text), "found": pack.found}
+        return {"text": None, "tokens": pack.tokens, "confidence": None}
+    return {"text": pack.text, "tokens": count_tokens(pack.text), "confidence": pack.confidence}
 
 
 def _enough(budget: int) -> int:

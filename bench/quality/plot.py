@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from bench.data import LOCOMO
+from bench.data import BEAM_TIERS, LOCOMO
 from bench.quality.methods import METHODS
 from bench.quality.report import Results
+
+_COLUMNS = 4
 
 
 def plot(results: Results, path: Path) -> None:
@@ -12,8 +14,10 @@ def plot(results: Results, path: Path) -> None:
 
     tiers = results.tiers
     budgets = sorted({row["budget"] for row in results.rows})
-    figure = Figure(figsize=(max(3 * len(tiers), 6), 3.9), layout="constrained")
-    panels = figure.subplots(1, len(tiers), sharey=True, squeeze=False)[0]
+    columns = min(len(tiers), _COLUMNS)
+    lines = -(-len(tiers) // columns)
+    figure = Figure(figsize=(max(3 * columns, 6), 0.9 + 3 * lines), layout="constrained")
+    panels = [figure.add_subplot(lines, columns, number, ylim=(0, 100)) for number in range(1, len(tiers) + 1)]
     legend = {}
     for panel, tier in zip(panels, tiers, strict=True):
         for number, method in enumerate(METHODS):
@@ -25,16 +29,21 @@ def plot(results: Results, path: Path) -> None:
                 at,
                 [row["score"] for row in rows],
                 color=color,
-                marker="os^vDPX*"[number],
+                marker="os^vDPX*<>"[number],
                 ms=4,
                 lw=2.5 if ours else 1.2,
             )
             if ours:
-                panel.fill_between(at, *zip(*(row["interval"] for row in rows), strict=True), color=color, alpha=0.15)
-        panel.set(title="LoCoMo" if tier == LOCOMO else f"BEAM {tier}", xlabel="Budget (tokens)", xscale="log")
+                lows, highs = zip(*(row["interval"] for row in rows), strict=True)
+                panel.fill_between(at, lows, highs, color=color, alpha=0.15)
+        panel.set(
+            title=f"BEAM {tier}" if tier in BEAM_TIERS else "LoCoMo" if tier == LOCOMO else tier.capitalize(),
+            xlabel="Budget (tokens)",
+            xscale="log",
+        )
         panel.set_xticks(budgets, [f"{budget:,}" for budget in budgets])
         panel.minorticks_off()
         panel.grid(alpha=0.25)
-    panels[0].set(ylabel="Key-evidence recall (%)", ylim=(0, 100))
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=2 * len(tiers), frameon=False)
+    figure.supylabel("Key-evidence recall (%)")
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=2 * columns, frameon=False)
     figure.savefig(path, dpi=120)

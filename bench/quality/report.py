@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bench.data import TIERS
+from bench.data import ABSENT, TIERS
 from bench.errors import BenchError
 from bench.measure import describe_machine, figure, table
 from bench.quality.bundle import RUN, Bundle
 from bench.quality.methods import METHODS
-from bench.quality.retrieval import ANSWERABLE, FOREIGN, UNANSWERABLE, UNRELATED
+from bench.quality.retrieval import ANSWERABLE
 from bench.quality.run import Record, by_tier
 
 SUMMARY = "summary.json"
@@ -76,15 +76,14 @@ def _retrieval_sections(results: Results) -> Iterator[str]:
             **_COSTS,
         },
     )
-    if abstaining := [row for row in rows if row["abstained"]]:
-        yield "## Packs that report nothing found"
-        groups = {
-            "Answerable": ANSWERABLE,
-            "BEAM's abstention": UNANSWERABLE,
-            "Another conversation's": FOREIGN,
-            "Unrelated": UNRELATED,
+    if doubting := [row for row in rows if row["confidence"]]:
+        yield "## Doubt"
+        columns = {
+            "Answerable: nothing found": _confidence(ANSWERABLE, "none"),
+            "Answerable: not strong": _confidence(ANSWERABLE, "none", "weak"),
+            "Absent: not strong": _confidence(ABSENT, "none", "weak"),
         }
-        yield _columns(abstaining, {title: _abstained(group) for title, group in groups.items()})
+        yield _columns(doubting, columns)
     budgets = sorted({row["budget"] for row in results.rows})
     if len(budgets) > 1:
         yield "## By budget"
@@ -137,7 +136,7 @@ def _provenance(results: Results) -> Iterator[str]:
         }
         built = [each["prismdb"] for each in memories.values() if each["prismdb"]]
         totals = (figure(sum(each[key] for each in built) or None) for key in ("spans", "ingest_s", "maintenance_s"))
-        lines.append([tier, ", ".join(sorted(memories, key=int)), *totals])
+        lines.append([tier, ", ".join(sorted(memories, key=lambda name: name.zfill(8))), *totals])
     yield table(["Tier", "Conversations", "Spans", "Storing (s)", "Maintenance (s)"], lines)
     yield "## Commands"
     for run in results.runs:
@@ -169,8 +168,12 @@ def _percent(key: str) -> Cell:
     return lambda row: "–" if row[key] is None else f"{row[key]:.1f}%"
 
 
-def _abstained(group: str) -> Cell:
-    return lambda row: "{} of {}".format(*row["abstained"][group]) if group in row["abstained"] else "–"
+def _confidence(group: str, *levels: str) -> Cell:
+    def cell(row: Record) -> str:
+        counts = row["confidence"].get(group, {})
+        return f"{sum(counts.get(level, 0) for level in levels)} of {sum(counts.values())}" if counts else "–"
+
+    return cell
 
 
 def _score(score: float | None) -> str:

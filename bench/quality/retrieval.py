@@ -4,20 +4,19 @@ import time
 from collections.abc import Sequence
 from functools import lru_cache
 
-from bench.data import Conversation, Question
+from bench.data import ABSENT, Conversation, Question
 from bench.quality.bundle import Bundle
 from bench.quality.memory import Memory
 from bench.quality.methods import Method, account
 from bench.quality.run import Plan, Record, ask_all
-from bench.quality.unrelated import UNRELATED_QUESTIONS
 from bench.quality.yardstick import KeyPassage, check, key_passages
 from bench.tokens import truncated
 
-ANSWERABLE, UNANSWERABLE, FOREIGN, UNRELATED = "answerable", "unanswerable", "foreign", "unrelated"
+ANSWERABLE = "answerable"
 
 
 def retrieve(bundle: Bundle, plan: Plan, budgets: Sequence[int]) -> None:
-    """Every budget is scored. At the first, a method that can abstain also gets questions that it should decline."""
+    """Every budget is scored. At the first, a method that can doubt also gets the questions that have no answer."""
 
     def ask(conversation: Conversation, memory: Memory, name: str, method: Method) -> list[Record]:
         labelled = _labelled(conversation, memory)
@@ -27,11 +26,9 @@ def retrieve(bundle: Bundle, plan: Plan, budgets: Sequence[int]) -> None:
             for question, keys in labelled
             if keys
         ]
-        if any(record["pack"]["found"] is not None for record in records):
-            declinable = [(question, UNANSWERABLE) for question, _ in labelled if question.category == "abstention"]
-            declinable += [(question, FOREIGN) for question in _foreign_questions(conversation, plan.conversations)]
-            declinable += [(Question(text, UNRELATED, "", ()), UNRELATED) for text in UNRELATED_QUESTIONS]
-            records += [_record(method, question, [], budgets[0], group) for question, group in declinable]
+        if any(record["pack"]["confidence"] for record in records):
+            absent = [question for question, _ in labelled if question.category in (ABSENT, "abstention")]
+            records += [_record(method, question, [], budgets[0], ABSENT) for question in absent]
         return records
 
     ask_all(bundle, plan, ask)
@@ -41,13 +38,6 @@ def retrieve(bundle: Bundle, plan: Plan, budgets: Sequence[int]) -> None:
 def _labelled(conversation: Conversation, memory: Memory) -> list[tuple[Question, list[KeyPassage]]]:
     questions = conversation.questions()
     return list(zip(questions, key_passages(memory.messages, questions), strict=True))
-
-
-def _foreign_questions(conversation: Conversation, conversations: Sequence[Conversation]) -> list[Question]:
-    """Those of the conversation halfway round the tier, since BEAM numbers conversations on one subject together."""
-    tier = [each for each in conversations if each.tier == conversation.tier]
-    other = tier[(tier.index(conversation) + len(tier) // 2) % len(tier)]
-    return [] if other is conversation else [question for question in other.questions() if question.evidence]
 
 
 def _record(method: Method, question: Question, keys: list[KeyPassage], budget: int, group: str) -> Record:

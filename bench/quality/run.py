@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import prismdb
-from bench.data import Conversation
+from bench.data import Conversation, digest_of
 from bench.quality.bundle import RUN, Bundle, digest_of_sources
 from bench.quality.memory import Memory
 from bench.quality.methods import METHODS, Method
@@ -27,9 +27,11 @@ class Plan:
     conversations: Sequence[Conversation]
     methods: Sequence[str]
     embedder: prismdb.Embedder
+    ranker: Path | None = None
 
     def fingerprint(self, **settings: object) -> dict[str, Any]:
         """All that decides the result. A version number alone would miss an edit in a checkout."""
+        product = Path(prismdb.__file__).parent
         return {
             **settings,
             "data": {str(conversation): conversation.digest() for conversation in self.conversations},
@@ -38,7 +40,8 @@ class Plan:
             "tokenizer": TOKENIZER,
             "product": {
                 "version": metadata.version("prismdb-memory"),
-                "sources": digest_of_sources(list(Path(prismdb.__file__).parent.rglob("*.py"))),
+                "sources": digest_of_sources([*product.rglob("*.py"), *product.rglob("*.json")]),
+                "ranker": self.ranker and digest_of(self.ranker),
             },
             "harness": digest_of_sources(list(Path(__file__).parents[1].rglob("*.py"))),
         }
@@ -47,12 +50,13 @@ class Plan:
 def ask_all(bundle: Bundle, plan: Plan, ask: Ask) -> None:
     """Write the records that the bundle lacks, a conversation at a time."""
     now = datetime.fromisoformat(bundle.read(RUN)["started"])
+    ranker = prismdb.Ranker.load(plan.ranker) if plan.ranker else None
     for conversation in plan.conversations:
         wanted = [name for name in plan.methods if not bundle.has(records_file(str(conversation), name))]
         if not wanted:
             continue
         folder = bundle.work / str(conversation)
-        with Memory(conversation.messages(), folder, plan.embedder, now) as memory:
+        with Memory(conversation.messages(), folder, plan.embedder, now, conversation.files, ranker) as memory:
             for name in wanted:
                 click.echo(f"{conversation}: {name}", err=True)
                 method = METHODS[name](memory)

@@ -39,17 +39,17 @@ def summarise(bundle: Bundle) -> dict[str, Any]:
 def pack_figures(records: Sequence[Record], budget: int) -> Record:
     asked = [record for record in records if record["budget"] == budget]
     scored = [record for record in asked if record["group"] == ANSWERABLE]
-    declined = defaultdict(list)
+    confidences: dict[str, Counter[str]] = defaultdict(Counter)
     for record in asked:
-        if record["pack"]["found"] is not None:
-            declined[record["group"]].append(not record["pack"]["found"])
+        if record["pack"]["confidence"]:
+            confidences[record["group"]][record["pack"]["confidence"]] += 1
     return {
         "questions": len(scored),
         **macro_average((record["category"], fmean(record["held"])) for record in scored),
         "assistant_recall": _percent([held for record in scored for held in record["assistant_held"]]),
         "in_order": _percent([ordered for record in scored for ordered in record["in_order"]]),
         "over_budget": sum(record["over_budget"] for record in scored),
-        "abstained": {group: [sum(flags), len(flags)] for group, flags in declined.items()},
+        "confidence": confidences,
         **_costs(scored, [record["pack"]["tokens"] for record in scored]),
     }
 

@@ -2,7 +2,8 @@
 
 A question names the messages that hold its answer. In each, the key passage is the run of at most 20 words, within
 one sentence, that shares the most IDF-weighted words with the reference answer. A pack earns the share of key
-passages that it holds word for word, so citing a message without quoting it earns nothing.
+passages that it holds word for word, so citing a message without quoting it earns nothing. A model-written case
+names its key passages itself.
 """
 
 import math
@@ -13,7 +14,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from bench.data import Message, Question
+from bench.data import Message, Question, words
+from bench.errors import BenchError
 
 _LONGEST, _SHORTEST = 20, 5
 
@@ -27,12 +29,22 @@ class KeyPassage:
 
 def key_passages(messages: Sequence[Message], questions: Sequence[Question]) -> list[list[KeyPassage]]:
     """For each question, in the conversation's order."""
-    holders = Counter(word for message in messages for word in set(_words(message["content"])))
+    holders = Counter(word for message in messages for word in set(words(message["content"])))
     idf = {word: math.log(len(messages) / count) for word, count in holders.items()}
     position_of = {message["id"]: position for position, message in enumerate(messages)}
 
+    plain = [f" {' '.join(words(message['content']))} " for message in messages if any(q.needles for q in questions)]
+
+    def needle(text: str) -> KeyPassage:
+        at = next((position for position, each in enumerate(plain) if f" {text} " in each), None)
+        if at is None:
+            raise BenchError(f"no message holds the needle {text!r}")
+        return KeyPassage(at, messages[at]["role"], text)
+
     def of(question: Question) -> list[KeyPassage]:
-        answer = set(_words(question.answer))
+        if question.needles:
+            return sorted(needle(" ".join(words(text))) for text in question.needles)
+        answer = set(words(question.answer))
         positions = sorted(position_of[name] for name in question.evidence if name in position_of)
         keys = (
             KeyPassage(at, messages[at]["role"], _best_run(messages[at]["content"], answer, idf)) for at in positions
@@ -53,18 +65,14 @@ def check(pack: str, keys: Sequence[KeyPassage]) -> dict[str, list[bool]]:
     }
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
-
-
 @lru_cache(maxsize=1)  # a full replay is the same pack for every question
 def _plain(pack: str) -> str:
-    return f" {' '.join(_words(pack))} "
+    return f" {' '.join(words(pack))} "
 
 
 def _best_run(content: str, answer: set[str], idf: Mapping[str, float]) -> str:
-    sentences = filter(None, map(_words, re.split(r"\n+|(?<=[.!?])\s+", content)))
-    runs = [words[at : at + _LONGEST] for words in sentences for at in range(max(1, len(words) - _LONGEST + 1))]
+    sentences = filter(None, map(words, re.split(r"\n+|(?<=[.!?])\s+", content)))
+    runs = [each[at : at + _LONGEST] for each in sentences for at in range(max(1, len(each) - _LONGEST + 1))]
     candidates = [run for run in runs if len(run) >= _SHORTEST] or runs
     # Summed in a fixed order, so that ties fall the same way in every process.
     best = max(candidates, key=lambda run: sum(idf[word] for word in sorted(answer.intersection(run))), default=[])

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from bench import options
-from bench.data import BEAM_TIERS, find_conversations
 from bench.embedders import default_embedder
+from bench.finding import find_beam
 from bench.measure import describe_machine, in_own_process, machine
 from bench.speed import stages
 from bench.speed.corpus import prepare
@@ -54,7 +54,7 @@ def speed(
 
 
 def _begin(beam: Path, folder: Path, spans: int, vector_cache: Path | None) -> dict[str, Any]:
-    conversations = [each for each in find_conversations([beam]) if each.tier in BEAM_TIERS]
+    conversations = find_beam(beam)
     corpus = prepare(conversations, spans, default_embedder(vector_cache))
     corpus.save(folder / "corpus")
     return {"spans": len(corpus.spans), "questions": len(corpus.questions), "machine": machine(), "systems": {}}

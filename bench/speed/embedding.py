@@ -14,8 +14,9 @@ import numpy as np
 
 import prismdb
 from bench import options
-from bench.data import Message, find_conversations
+from bench.data import Message
 from bench.embedders import Hashed, Recorded
+from bench.finding import find_beam
 from bench.measure import describe_machine, figure, in_own_process, machine, seconds_of, table
 from bench.speed.targets import met
 from bench.tokens import count_tokens, load_tokenizer
@@ -32,7 +33,7 @@ _BATCH = 32
 @click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
 def embedding(beam: Path, out: Path, count: int, rounds: int) -> None:
     """Compare the rate of ingestion with that of bare onnxruntime."""
-    everything = (message for conversation in find_conversations([beam]) for message in conversation.messages())
+    everything = (message for conversation in find_beam(beam) for message in conversation.messages())
     messages = [message | {"id": str(row)} for row, message in enumerate(islice(everything, count))]
     asked = _texts_embedded(messages)
     texts = list(dict.fromkeys(asked))

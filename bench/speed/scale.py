@@ -13,8 +13,9 @@ import click
 
 import prismdb
 from bench import options
-from bench.data import BEAM_TIERS, Conversation, Message, find_conversations
+from bench.data import Message
 from bench.embedders import Hashed, Metered, default_embedder
+from bench.finding import find_beam
 from bench.measure import (
     Figures,
     describe_machine,
@@ -202,18 +203,14 @@ def _read_scopes(beam: Path, file: Path) -> Figures:
     return latencies("cold", cold) | latencies("warm", warm) | {"read_peak_mb": peak_megabytes()}
 
 
-def _conversations(beam: Path) -> list[Conversation]:
-    return [each for each in find_conversations([beam]) if each.tier in BEAM_TIERS]
-
-
 def _questions(beam: Path) -> list[str]:
     """Those of the first conversations, which both sizes hold."""
-    questions = (question.text for conversation in _conversations(beam) for question in conversation.questions())
+    questions = (question.text for conversation in find_beam(beam) for question in conversation.questions())
     return list(islice(questions, _QUESTIONS))
 
 
 def _portions(beam: Path, size: int) -> Iterator[tuple[str, list[Message]]]:
-    for conversation in _conversations(beam):
+    for conversation in find_beam(beam):
         messages = conversation.messages()
         yield from ((str(conversation), messages[start : start + size]) for start in range(0, len(messages), size))
 

@@ -9,10 +9,10 @@ from prismdb.answering.prompt import is_refusal, reader_prompt, searches_in, wit
 from prismdb.model.capsule import NOTE
 from prismdb.model.errors import InputError, PrismError, ReaderError
 from prismdb.model.limits import QUESTION_CHARS, checked_text
+from prismdb.packs.merging import merge_packs
 from prismdb.packs.pack import EvidencePack, PackItem
-from prismdb.packs.packing import merge_packs
 from prismdb.packs.rendering import NO_EVIDENCE
-from prismdb.recall.question import REQUEST
+from prismdb.recall.question import understand
 from prismdb.text.terms import STOP_TERMS, terms
 
 Reader = Callable[[list[dict[str, str]]], str]
@@ -61,12 +61,13 @@ def answer(
     abstention = Answer(NO_EVIDENCE, (), True, (first,))
     reply = _read(reader, reader_prompt(question, first, now=now, refine=True))
 
-    if _is_unanswered(reply, first):
+    # Whatever a reader says of the user's past without any evidence is a guess.
+    if is_refusal(reply) or (not first.found and understand(question, intent, now=now).needs_memory):
         searches = tuple(searches_in(reply) or _own_searches(question))
         abstention = replace(abstention, searches=searches)
         found = [recall(search, None) for search in searches]
         # Recalled again, since the reader may have taken long enough for some of it to be hidden.
-        refined = replace(merge_packs([*found, recall(question, intent)], budget, count_tokens), intent=first.intent)
+        refined = merge_packs([*found, recall(question, intent)], budget, count_tokens)
         if all(any(_covers(seen, item) for seen in first.items) for item in refined.items):
             return abstention
         abstention = replace(abstention, packs=(first, refined))
@@ -91,11 +92,6 @@ def _read(reader: Reader, prompt: list[dict[str, str]]) -> str:
     if not isinstance(reply, str):
         raise ReaderError(f"the reader must return its reply as a string, not {type(reply).__name__}")
     return checked_text("the reader's reply", reply, QUESTION_CHARS)
-
-
-def _is_unanswered(reply: str, pack: EvidencePack) -> bool:
-    """Whatever a reader says of the past without any evidence is a guess."""
-    return is_refusal(reply) or not (pack.found or pack.intent == REQUEST)
 
 
 def _own_searches(question: str) -> list[str]:

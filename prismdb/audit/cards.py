@@ -7,7 +7,8 @@ from prismdb.audit.markup import Child, Html, tag
 from prismdb.audit.sketch import Sketch, find_quoted
 from prismdb.model.capsule import NOTE
 from prismdb.packs.pack import EvidencePack, PackItem
-from prismdb.packs.rendering import speaker
+from prismdb.packs.rendering import CUT, speaker
+from prismdb.recall.ranker import OTHERS
 
 _SURROUNDING_CHARS = 320
 _MOST_SIGNALS = 4
@@ -15,11 +16,10 @@ _MOST_SIGNALS = 4
 
 def cards(pack: EvidencePack, sketches: Sequence[Sketch]) -> Iterator[Html]:
     signals: Mapping[int, Mapping[str, float]] = pack.trace.get("signals", {})
-    strongest = max((abs(value) for each in signals.values() for value in each.values()), default=0) or 1
+    strongest = max((abs(each[name]) for each in signals.values() for name in each if name != OTHERS), default=0) or 1
     for _, group in groupby(pack.items, lambda item: item.id if item.kind == NOTE else item.pointer.with_range(0, 0)):
         items = list(group)
-        sketch, (row, text) = find_quoted(sketches, items[0].pointer)
-        words = _highlighted(items[0]) if items[0].kind == NOTE else _in_place(items, sketch, row, text)
+        words = _alone(items) if items[0].kind == NOTE or not sketches else _in_place(items, sketches)
         reasons = (_reasons(item, signals.get(item.mark, {}), strongest) for item in items)
         pointers = (tag("code.pointer", str(item.pointer)) for item in items)
         source = tag("div.source", _byline(items[0]), tag("p.words", words, dir="auto"), pointers)
@@ -31,7 +31,10 @@ def when(item: PackItem) -> str:
 
 
 def _byline(item: PackItem) -> Html:
-    facts = (when(item), item.pointer.source, item.pointer.place, item.repeats and f"said {item.repeats.times:,} times")
+    repeats = item.repeats and ("said {:,} times" if item.repeats.exact else "one of {:,} or more alike").format(
+        item.repeats.times
+    )
+    facts = (when(item), item.pointer.source, item.pointer.place, repeats)
     return tag("header", tag("bdi.speaker", speaker(item)), (tag("bdi", fact) for fact in facts if fact))
 
 
@@ -39,7 +42,13 @@ def _highlighted(item: PackItem) -> Html:
     return tag("span", tag("span.pin", str(item.mark)), tag("mark", item.text), id=f"quote-{item.mark}")
 
 
-def _in_place(items: Sequence[PackItem], sketch: Sketch, row: int, text: str) -> Iterator[Child]:
+def _alone(items: Sequence[PackItem]) -> Iterator[Child]:
+    for item in items:
+        yield from (CUT * item.cut_before, _highlighted(item), CUT * item.cut_after)
+
+
+def _in_place(items: Sequence[PackItem], sketches: Sequence[Sketch]) -> Iterator[Child]:
+    sketch, (row, text) = find_quoted(sketches, items[0].pointer)
     shown = 0
     for index, item in enumerate(items):
         start, end = item.pointer.start, item.pointer.end
@@ -62,7 +71,7 @@ def _gap(chars: int) -> Html | None:
 
 
 def _reasons(item: PackItem, signals: Mapping[str, float], strongest: float) -> Html:
-    ranked = sorted(signals.items(), key=lambda signal: -abs(signal[1]))
+    ranked = sorted((each for each in signals.items() if each[0] != OTHERS), key=lambda signal: -abs(signal[1]))
     rows = (
         tag(
             "div.signal" if value > 0 else "div.signal.against",
@@ -72,7 +81,7 @@ def _reasons(item: PackItem, signals: Mapping[str, float], strongest: float) -> 
         )
         for name, value in ranked[:_MOST_SIGNALS]
     )
-    others = [value for _, value in ranked[_MOST_SIGNALS:]]
-    rest = tag("div.signal", tag("span", f"{len(others)} more"), tag("div"), tag("span.figure", f"{sum(others):+.2f}"))
-    heading = tag("div.score", tag("span.pin", str(item.mark)), "score", tag("span.figure", f"{item.score:.2f}"))
-    return tag("div.reasons", heading, rows, rest if others else None)
+    others = item.score - sum(value for _, value in ranked[:_MOST_SIGNALS])
+    rest = tag("div.signal", tag("span", "all else"), tag("div"), tag("span.figure", f"{others:+.2f}"))
+    heading = tag("div.score", tag("span.pin", str(item.mark)), "log odds", tag("span.figure", f"{item.score:.2f}"))
+    return tag("div.reasons", heading, rows, rest)

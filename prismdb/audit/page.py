@@ -1,6 +1,6 @@
 """A pack as one self-contained page, and as a table for notebooks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 from prismdb.audit.cards import cards, when
@@ -8,7 +8,7 @@ from prismdb.audit.markup import Html, tag
 from prismdb.audit.sketch import History, Quoted, Sketch, find_quoted
 from prismdb.audit.timeline import timeline
 from prismdb.packs.pack import EvidencePack
-from prismdb.packs.rendering import CUT, NO_EVIDENCE, speaker
+from prismdb.packs.rendering import CUT, NO_EVIDENCE, WEAK, speaker
 from prismdb.text.tokens import count_tokens
 
 _QUESTION_CHARS = 400
@@ -19,10 +19,8 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-
 
 
 def page(pack: EvidencePack, sketches: Sequence[Sketch]) -> str:
-    sketch = sketches[-1]
-    quoted = {item.mark: find_quoted(sketches, item.pointer)[1] for item in pack.items}
-    history = sketch.history()
-    question = sketch.question[:_QUESTION_CHARS] + CUT * (len(sketch.question) > _QUESTION_CHARS)
+    asked = pack.trace["question"]
+    question = asked[:_QUESTION_CHARS] + CUT * (len(asked) > _QUESTION_CHARS)
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -36,7 +34,8 @@ def page(pack: EvidencePack, sketches: Sequence[Sketch]) -> str:
         tag("p.brand", "prismdb evidence"),
         tag("h1", question, dir="auto"),
         _facts(pack),
-        _overview(pack, sketch.budget, quoted, history) if len(history.rows) else None,
+        _overview(pack, sketches) if sketches else None,
+        tag("p.panel.nothing", WEAK) if pack.confidence == "weak" else None,
         tag("h2", "Quotes, in their source") if pack.found else tag("p.panel.nothing", NO_EVIDENCE),
         cards(pack, sketches),
         tag("details", tag("summary", "The pack as the model reads it"), tag("pre.panel", pack.text)),
@@ -62,17 +61,24 @@ def notebook_table(pack: EvidencePack) -> str:
         for item in pack.items
     )
     summary = f"{_counted(len(pack.items), 'quote')}, {_counted(pack.tokens, 'token')}" if pack.found else NO_EVIDENCE
+    summary += f". {WEAK}" * (pack.confidence == "weak")
     return str(tag("div.tex2jax_ignore.mathjax_ignore", tag("p", summary), tag("table", rows) if pack.found else None))
 
 
 def _facts(pack: EvidencePack) -> Html:
-    facts = {"intent": pack.intent.replace("_", " "), "quotes": str(len(pack.items))}
+    facts = {"intent": pack.intent.replace("_", " "), "confidence": pack.confidence, "quotes": str(len(pack.items))}
     if window := pack.trace.get("window"):
         facts["time"] = window["phrase"]
+    if "error" in pack.trace["embedding"]:
+        facts["searched"] = "by words alone"
     return tag("ul.facts", (tag("li", name, tag("bdi", value)) for name, value in facts.items()))
 
 
-def _overview(pack: EvidencePack, budget: int, quoted: Mapping[int, Quoted], history: History) -> Html:
+def _overview(pack: EvidencePack, sketches: Sequence[Sketch]) -> Html | None:
+    history, budget = sketches[-1].history(), pack.trace["budget"]
+    if not len(history.rows):
+        return None
+    quoted = {item.mark: find_quoted(sketches, item.pointer)[1] for item in pack.items}
     replay = _replay_tokens(pack, quoted.values(), history)
     widest = max(replay, pack.tokens, 1)
     share = pack.tokens / max(replay, 1)

@@ -29,8 +29,6 @@ class Quoted(NamedTuple):
 class Sketch:
     """Taking one copies nothing: the columns are append-only, and the only texts are those of the quoted messages."""
 
-    question: str
-    budget: int
     quoted: dict[tuple[str, str, int], Quoted]
     visible: Mask  # by passage
     owner: Ints
@@ -62,12 +60,10 @@ class Sketch:
         return min(int(low), start), max(int(high), end)
 
 
-def take_sketch(view: View, question: str, budget: int, pointers: Iterable[Pointer]) -> Sketch:
+def take_sketch(view: View, pointers: Iterable[Pointer]) -> Sketch:
     catalog, passages, messages = view.catalog, view.catalog.passages, view.catalog.messages
     rows = {_revision(pointer): catalog.locate(pointer) for pointer in pointers}
     return Sketch(
-        question,
-        budget,
         {revision: Quoted(row, messages.text[row]) for revision, row in rows.items()},
         view.passages,
         passages.message,

@@ -30,12 +30,14 @@ def recall(
         raise prismdb.InputError(f"{html} exists and is not a page; choose another path for --html")
     with target.open(read_only=True) as memory:
         pack = memory.recall(question, **options, **filters)
+        if error := pack.trace["embedding"].get("error"):
+            note(f"Searched by words alone: {error}")
         if not pack.found:
             _explain_nothing(memory)
     if html:
         write_private(html, pack.to_html())
     if target.as_json:
-        fields = ("text", "tokens", "found", "intent", "items", "trace")
+        fields = ("text", "tokens", "found", "confidence", "intent", "items", "trace")
         echo_json({name: getattr(pack, name) for name in fields})
     elif pack.found:
         echo(pack.text.rstrip("\n"))

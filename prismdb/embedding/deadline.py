@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+BRIEF_SECONDS = 5  # what a reader waits for a question's vector: time for one request, and none for a retry
+
 _end: ContextVar[float] = ContextVar("embedding_deadline", default=math.inf)
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from prismdb.embedding.deadline import seconds_left
+from prismdb.embedding.deadline import BRIEF_SECONDS, seconds_left
 from prismdb.model.errors import EmbedderError, EmbedderUnavailableError
 
 if TYPE_CHECKING:
@@ -32,14 +32,20 @@ class Endpoint:
             return self._send(self._shared_client(), request)
         if seconds_left() == 0:
             raise EmbedderUnavailableError(_DEADLINE_PASSED)
-        # The client sleeps between retries and cannot be interrupted. So it runs in a thread that can be left behind,
-        # and is closed on the way out, which stops it from sending anything more.
-        with self._connect(min(self.timeout, seconds_left() + 1)) as client:
-            reply: Future[bytes] = Future()
-            threading.Thread(target=self._send_into, args=(reply, client, request), daemon=True).start()
-            if not wait([reply], seconds_left()).done:
-                raise EmbedderUnavailableError(_DEADLINE_PASSED)
-            return reply.result()
+        timeout = min(self.timeout, seconds_left() + 1)
+        if seconds_left() <= BRIEF_SECONDS:
+            return self._send_in_time(self._shared_client().with_options(max_retries=0, timeout=timeout), request)
+        # Closing a client of its own on the way out stops its retries.
+        with self._connect(timeout) as client:
+            return self._send_in_time(client, request)
+
+    def _send_in_time(self, client: "OpenAI", request: dict[str, Any]) -> bytes:
+        """The client cannot be interrupted, so it runs in a thread that can be left behind."""
+        reply: Future[bytes] = Future()
+        threading.Thread(target=self._send_into, args=(reply, client, request), daemon=True).start()
+        if not wait([reply], seconds_left()).done:
+            raise EmbedderUnavailableError(_DEADLINE_PASSED)
+        return reply.result()
 
     def _send_into(self, reply: Future[bytes], client: "OpenAI", request: dict[str, Any]) -> None:
         try:

@@ -12,7 +12,7 @@ from numbers import Real
 from typing import Any
 from weakref import WeakSet
 
-from prismdb.audit.sketch import take_sketch
+from prismdb.embedding.deadline import BRIEF_SECONDS, deadline
 from prismdb.engine import transfer
 from prismdb.engine.backlog import backlog
 from prismdb.engine.embedder import CheckedEmbedder, Default, EmbedderChoice, embedder_for, settings_for
@@ -22,12 +22,8 @@ from prismdb.engine.store import Store
 from prismdb.engine.writer import Writer
 from prismdb.indexes import Indexes
 from prismdb.model.columns import Floats
-from prismdb.model.errors import InputError, PrismError, StorageError
+from prismdb.model.errors import EmbedderError, InputError, PrismError, StorageError
 from prismdb.model.reports import Backlog, Job, MaintenanceReport
-from prismdb.packs.pack import EvidencePack
-from prismdb.planner.view import View
-from prismdb.recall.pipeline import recall
-from prismdb.recall.question import Question
 from prismdb.storage.file import PrismFile
 from prismdb.storage.paths import resolved
 
@@ -87,28 +83,37 @@ class Engine:
         self.store.close()
 
     @contextmanager
-    def reading(self, scope: str, texts: Sequence[str] = ()) -> Iterator[tuple[Indexes, Floats | None, dict[str, Any]]]:
-        """A scope, with vectors for the texts and a record of their embedding, which takes place outside any lock."""
-        embedder, vectors, new = self.maintenance.embedder, None, 0
+    def reading(
+        self, scope: str, texts: Sequence[str] = (), *, optional: bool = False
+    ) -> Iterator[tuple[Indexes, Floats | None, dict[str, Any]]]:
+        """A scope, with vectors for the texts and a record of their embedding, which takes place outside any lock.
+
+        If the vectors are `optional`, a failure of the embedder is recorded as the `error`, and not raised.
+        """
+        embedder, vectors = self.maintenance.embedder, None
+        record: dict[str, Any] = {"embedded": 0, "reused": 0}
         started = time.perf_counter()
         if embedder and texts and not self.store.closed:
-            vectors, new = embedder.queries(texts)
-        reused, milliseconds = 0 if vectors is None else len(texts) - new, 1000 * (time.perf_counter() - started)
+            try:
+                with deadline(time.monotonic() + BRIEF_SECONDS if optional else None):
+                    vectors, new = embedder.queries(texts)
+                record = {"embedded": new, "reused": len(texts) - new}
+            except EmbedderError as error:
+                if not optional:
+                    raise
+                record["error"] = str(error)
+        record["ms"] = round(1000 * (time.perf_counter() - started), 3)
         with self.store.reading(scope) as indexes:
             if embedder and texts:
                 embedder.check_fits(self.store.settings)
-            yield indexes, vectors, {"embedded": new, "reused": reused, "ms": round(milliseconds, 3)}
+            yield indexes, vectors, record
             if indexes.damaged:
                 self.maintenance.request(scope)
 
-    def pack(
-        self, view: View, question: Question, vectors: Floats | None, budget: int, embedding: dict[str, Any]
-    ) -> EvidencePack:
-        left = backlog(view.indexes, self.store.settings)
-        pending = {kind: count for kind, count in vars(left).items() if count and kind != "snapshots"}
-        pack = recall(view, question, vectors, budget, self.count_tokens, {"embedding": embedding, "pending": pending})
-        sketch = take_sketch(view, question.text, budget, (item.pointer for item in pack.items))
-        return replace(pack, _sketches=(sketch,))
+    def pending(self, indexes: Indexes) -> dict[str, int]:
+        """The work that a read of the scope would have gained from."""
+        left = backlog(indexes, self.store.settings)
+        return {kind: count for kind, count in vars(left).items() if count and kind != "snapshots"}
 
     def maintain(
         self, deadline: float | None, budget: int | None, cancelled: Callable[[], bool], retry: bool

@@ -111,6 +111,10 @@ class TextIndex:
         """How many passages hold the term."""
         return self._buffer.frequency(term) + (self._sealed.frequency(term) if self._sealed else 0)
 
+    def whole_score(self, terms: Sequence[str]) -> float:
+        """What a passage of the usual length would score that held each of the terms once."""
+        return sum(_idf(self.frequency(term), len(self)) for term in dict.fromkeys(terms))
+
     def top(self, terms: Sequence[str], k: int, allowed: Mask | None, phrases: Sequence[Sequence[str]] = ()) -> Scored:
         """The best `k` allowed passages that hold every phrase and any term. Of very many terms, the rarest count."""
         phrases = [phrase for phrase in phrases if phrase]

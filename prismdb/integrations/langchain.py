@@ -18,6 +18,7 @@ class PrismRetriever(BaseRetriever):
     filters: dict[str, Any] = Field(default_factory=dict)
 
     def _get_relevant_documents(self, query: str, *, run_manager: CallbackManagerForRetrieverRun) -> list[Document]:
+        pack = self.memory.recall(query, budget=self.budget, **self.filters)
         return [
             Document(
                 item.text,
@@ -30,7 +31,8 @@ class PrismRetriever(BaseRetriever):
                     "name": item.name,
                     "timestamp": item.timestamp and item.timestamp.isoformat(),
                     "score": item.score,
+                    "confidence": pack.confidence,
                 },
             )
-            for item in self.memory.recall(query, budget=self.budget, **self.filters).items
+            for item in pack.items
         ]

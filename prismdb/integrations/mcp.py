@@ -67,7 +67,8 @@ class Tools:
     ) -> str:
         """Find what was said or stored earlier. Returns exact, dated quotes, oldest first, and a pointer to each.
 
-        It searches by words and by meaning, reads dates such as "in May", and says so when there is no evidence.
+        It searches by words and by meaning, and reads dates such as "in May". If it says that nothing matches closely,
+        the quotes are only the nearest: use one only if it does answer the question.
         """
         pack = self._memory.recall(question, budget=budget, source=source, since=since, until=until)
         if not pack.found:

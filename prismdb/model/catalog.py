@@ -151,10 +151,14 @@ class Catalog:
         metadata, call_id, places = msgpack.unpackb(packed) if packed else ({}, None, ())
         return Details(metadata, call_id, [Place(*place) for place in places])
 
+    def place(self, message: int, offset: int) -> Place | None:
+        """The section or speaker's turn of a document that the offset is in."""
+        places = self._places(message) if self.messages.details[message] else []
+        passed = bisect_right(places, offset, key=lambda place: place.offset)
+        return places[passed - 1] if passed else None
+
     def pointer(self, message: int, start: int, end: int) -> Pointer:
-        messages = self.messages
-        places = self._places(message) if messages.details[message] else []
-        passed = bisect_right(places, start, key=lambda place: place.offset)
+        messages, place = self.messages, self.place(message, start)
         return Pointer(
             self.scope,
             self.sources.name[messages.source[message]],
@@ -163,7 +167,7 @@ class Catalog:
             start,
             end,
             self._short_digest(message),
-            (places[passed - 1].label or None) if passed else None,
+            (place.label or None) if place else None,
         )
 
     def _short_digest(self, message: int) -> str:

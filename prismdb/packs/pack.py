@@ -3,18 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
-from prismdb.audit.sketch import Sketch
 from prismdb.model.pointer import Pointer
+
+Confidence = Literal["strong", "weak", "none"]
 
 
 class Repeats(NamedTuple):
-    """How often a speaker said the same words, and when first and last."""
+    """How often a speaker said the same words, and when first and last.
+
+    Unless it is `exact`, they are nearly the same words, and were said at least so often.
+    """
 
     times: int
     first: datetime | None
     last: datetime | None
+    exact: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,16 +41,31 @@ class PackItem:
     repeats: Repeats | None = None
 
 
+class Audit(Protocol):
+    """Draws a pack. It may hold text that the pack does not quote, and lets none of that into a pickle or a copy."""
+
+    def page(self, pack: "EvidencePack") -> str: ...
+
+    def table(self, pack: "EvidencePack") -> str: ...
+
+    def joined(self, other: Self) -> Self:
+        """For a pack of the quotes of two."""
+
+
 @dataclass(frozen=True, slots=True)
 class EvidencePack:
-    """Quotes that bear on a question, oldest first. `text` is ready for a prompt and `tokens` is its length."""
+    """Quotes that bear on a question, oldest first. `text` is ready for a prompt and `tokens` is its length.
+
+    `confidence` is "weak" if the quotes are only the nearest that there are, and "none" if there are no quotes.
+    """
 
     text: str
     tokens: int
     items: tuple[PackItem, ...]
+    confidence: Confidence
     intent: str
-    trace: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
-    _sketches: tuple[Sketch, ...] = field(default=(), compare=False, repr=False)
+    trace: Mapping[str, Any] = field(compare=False, repr=False)
+    _audit: Audit = field(compare=False, repr=False)
 
     @property
     def found(self) -> bool:
@@ -56,11 +76,7 @@ class EvidencePack:
 
     def to_html(self) -> str:
         """A self-contained page that shows each quote in its source, and why it was chosen, as of the recall."""
-        from prismdb.audit.page import page
-
-        return page(self, self._sketches)
+        return self._audit.page(self)
 
     def _repr_html_(self) -> str:
-        from prismdb.audit.page import notebook_table
-
-        return notebook_table(self)
+        return self._audit.table(self)

@@ -1,18 +1,21 @@
 """Fitting quotes, best first, into a budget of tokens."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import chain, zip_longest
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from prismdb.model.capsule import NOTE
 from prismdb.model.pointer import Pointer
-from prismdb.packs.pack import EvidencePack, PackItem
-from prismdb.packs.rendering import CUT, NO_EVIDENCE, Headers, render, speaker
+from prismdb.packs.pack import Confidence, PackItem
+from prismdb.packs.rendering import CUT, NO_EVIDENCE, WEAK, WORDS_ONLY, Headers, render, speaker
 from prismdb.text.sentences import trimmed
 
 CountTokens = Callable[[str], int]
+Bundle = tuple[PackItem, ...]  # quotes that are packed together or not at all, such as a call and its outcome
 
 _MISFITS = 8  # so many quotes may be passed over as too long before the pack counts as full
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
@@ -22,25 +25,45 @@ class Packed(NamedTuple):
     text: str
     tokens: int
     items: tuple[PackItem, ...]
+    confidence: Confidence
 
 
-def pack_quotes(quotes: Iterable[PackItem], budget: int, count_tokens: CountTokens, name_sources: bool) -> Packed:
+class Frame(NamedTuple):
+    """What a pack says besides its quotes."""
+
+    name_sources: bool
+    strong: bool
+    words_only: bool
+
+    def around(self, items: Sequence[PackItem]) -> str:
+        notes = [WORDS_ONLY] * self.words_only
+        if not items:
+            return "\n".join([NO_EVIDENCE, *notes])
+        return "\n".join([*self.opening, render(items, self.name_sources)])
+
+    @property
+    def opening(self) -> list[str]:
+        return [WEAK] * (not self.strong) + [WORDS_ONLY] * self.words_only
+
+
+def pack_quotes(bundles: Iterable[Bundle], budget: int, count_tokens: CountTokens, frame: Frame) -> Packed:
     """The best quotes that fit, joined where they touch, oldest first. Quotes are read only as far as needed."""
+    blank = Packed("", count_tokens(""), (), "none")
 
-    def packed(chosen: Sequence[PackItem]) -> Packed:
-        items = _arranged(chosen)
-        text = render(items, name_sources)
-        return Packed(text, count_tokens(text), items)
+    def packed(chosen: Iterable[PackItem]) -> Packed:
+        items = _arranged(list(chosen))
+        text = frame.around(items)
+        return Packed(text, count_tokens(text), items, "none" if not items else "strong" if frame.strong else "weak")
 
-    quotes = iter(quotes)
-    best = next(quotes, None)
+    bundles = iter(bundles)
+    best = next(bundles, None)
     if best is None:
-        tokens = count_tokens(NO_EVIDENCE)
-        return Packed(NO_EVIDENCE, tokens, ()) if tokens <= budget else packed(())
-    chosen, costs = _fill(chain([best], quotes), budget, count_tokens, name_sources)
+        return nothing if (nothing := packed(())).tokens <= budget else blank
+    room = budget - sum(count_tokens(f"{line}\n") for line in frame.opening)
+    chosen, costs = _fill(chain([best], bundles), room, count_tokens, frame.name_sources)
     # The costs are estimates, since no counter need be additive. Only the count of the whole text decides.
     while chosen:
-        result = packed(chosen)
+        result = packed(chain.from_iterable(chosen))
         if result.tokens <= budget:
             return result
         kept = sum(costs) * budget / result.tokens
@@ -48,68 +71,61 @@ def pack_quotes(quotes: Iterable[PackItem], budget: int, count_tokens: CountToke
             del chosen[-1], costs[-1]
             if len(chosen) <= 1 or sum(costs) <= kept:
                 break
-    return _shortened(best, budget, packed)
-
-
-def merge_packs(packs: Sequence[EvidencePack], budget: int, count_tokens: CountTokens) -> EvidencePack:
-    """One pack from several, which take turns to give their best quote. No text is shown twice."""
-    ranked = [sorted(pack.items, key=lambda item: -item.score) for pack in packs]
-    quotes = [item for turn in zip_longest(*ranked) for item in turn if item is not None]
-    name_sources = len({item.pointer.source for item in quotes}) > 1
-    text, tokens, items = pack_quotes(quotes, budget, count_tokens, name_sources)
-    sketches = tuple(sketch for pack in packs for sketch in pack._sketches)
-    signals = {item.id: pack.trace["signals"][item.mark] for pack in packs for item in pack.items}
-    merged = {"signals": {item.mark: signals[item.id] for item in items}, "merged": [pack.trace for pack in packs]}
-    return EvidencePack(text, tokens, items, packs[0].intent, {**packs[0].trace, **merged}, sketches)
+    return _shortened(best, budget, packed) or blank
 
 
 def _fill(
-    quotes: Iterable[PackItem], budget: int, count_tokens: CountTokens, name_sources: bool
-) -> tuple[list[PackItem], list[int]]:
-    chosen: list[PackItem] = []
+    bundles: Iterable[Bundle], budget: int, count_tokens: CountTokens, name_sources: bool
+) -> tuple[list[Bundle], list[int]]:
+    chosen: list[Bundle] = []
     costs: list[int] = []
     headers: set[str] = set()
-    taken: dict[object, list[PackItem]] = {}
-    label_costs: dict[str, int] = {}
-    header, misfits = Headers(name_sources), 0
-    for quote in quotes:
-        start, end = quote.pointer.start, quote.pointer.end
-        beside = taken.setdefault(_message(quote), [])
-        if any(other.pointer.start <= start and end <= other.pointer.end for other in beside):
+    taken: dict[object, list[Pointer]] = defaultdict(list)
+    header, label_cost, misfits = Headers(name_sources), cache(count_tokens), 0
+
+    def is_taken(quote: PackItem) -> bool:
+        pointer = quote.pointer
+        return any(other.start <= pointer.start and pointer.end <= other.end for other in taken[_message(quote)])
+
+    def cost_of(quote: PackItem) -> int:
+        beside, pointer = taken[_message(quote)], quote.pointer
+        touches = any(other.start <= pointer.end and pointer.start <= other.end for other in beside)
+        label = 0 if touches else label_cost("\n[10]" if beside else f"\n[10] {speaker(quote)}:")
+        return label + count_tokens(CUT * quote.cut_before + quote.text.strip() + CUT * quote.cut_after)
+
+    for bundle in bundles:
+        if not (new := tuple(quote for quote in bundle if not is_taken(quote))):
             continue
-        title = header(quote)
-        labels = [] if title in headers else [f"{title}\n"]
-        if not any(other.pointer.start <= end and start <= other.pointer.end for other in beside):
-            labels.append("\n[10]" if beside else f"\n[10] {speaker(quote)}:")
-        for label in labels:
-            if label not in label_costs:
-                label_costs[label] = count_tokens(label)
-        cost = count_tokens(CUT * quote.cut_before + quote.text.strip() + CUT * quote.cut_after) + sum(
-            label_costs[label] for label in labels
-        )
+        titles = set(map(header, new)) - headers
+        cost = sum(map(cost_of, new)) + sum(label_cost(f"{title}\n") for title in titles)
         if cost <= budget:
             budget -= cost
-            chosen.append(quote)
+            chosen.append(new)
             costs.append(cost)
-            beside.append(quote)
-            headers.add(title)
+            headers |= titles
+            for quote in new:
+                taken[_message(quote)].append(quote.pointer)
         elif not chosen or (misfits := misfits + 1) > _MISFITS:
             break
     return chosen, costs
 
 
-def _shortened(quote: PackItem, budget: int, packed: Callable[[Sequence[PackItem]], Packed]) -> Packed:
-    """As much of the quote's beginning as fits, in whole words if it has any."""
-    best, low, high = packed(()), 1, len(quote.text)
+def _shortened(bundle: Bundle, budget: int, packed: Callable[[Iterable[PackItem]], Packed]) -> Packed | None:
+    """As much of each quote's beginning as fits, in whole words if it has any."""
+    best, low, high = None, 1, max(len(quote.text) for quote in bundle)
     while low <= high:
         length = (low + high) // 2
-        whole_words = quote.text.rfind(" ", 0, length + 1) if length < len(quote.text) else length
-        attempt = packed([_part(quote, 0, whole_words if whole_words > length // 2 else length)])
+        attempt = packed(_beginning(quote, length) for quote in bundle)
         if attempt.tokens <= budget:
-            best, low = attempt, length + 1
+            best, low = attempt if attempt.items else None, length + 1
         else:
             high = length - 1
     return best
+
+
+def _beginning(quote: PackItem, length: int) -> PackItem:
+    whole_words = quote.text.rfind(" ", 0, length + 1) if length < len(quote.text) else length
+    return _part(quote, 0, min(whole_words if whole_words > length // 2 else length, len(quote.text)))
 
 
 def _part(quote: PackItem, start: int, end: int, mark: int = 0) -> PackItem:

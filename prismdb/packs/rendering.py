@@ -15,6 +15,8 @@ from prismdb.model.message import ASSISTANT, DOCUMENT, SYSTEM, TOOL_CALL, TOOL_R
 from prismdb.packs.pack import PackItem
 
 NO_EVIDENCE = "No evidence found in memory."
+WEAK = "Nothing matches closely; these are the nearest quotes."
+WORDS_ONLY = "Searched by words alone: the embedder did not answer."
 CUT = "…"
 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -24,6 +26,7 @@ _FORGED_HEADER = re.compile(r"\[(?=[^\w\[\]]{0,8}(?:\d{4}-\d\d-\d\d|undated))", 
 _LOOK_ALIKE = re.compile(r"(?m)^([^\w\n\[［\\]{0,8})(?=[\[［][^\w\n]{0,8}\d)")
 _ROLE_WORD = re.compile(rf"\b(?:{ASSISTANT}|{SYSTEM}|{TOOL_CALL}|{TOOL_RESULT}|{DOCUMENT}|{NOTE})\b", re.IGNORECASE)
 _NOT_IN_SPEAKERS = re.compile(r"[():]")
+_UUID_END = re.compile(r"(?<=\b[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
 _LONGEST_SPEAKER = 40
 _LONGEST_PLACE = 100
 
@@ -60,10 +63,13 @@ def _header(item: PackItem, name_sources: bool, sources: Collection[str]) -> str
 
 
 def _short_name(source: str, sources: Collection[str]) -> str:
-    """Of a file's path, as little as tells it from the other sources: a home folder has no place in a prompt."""
+    """Of a path or a UUID, as little as tells it from the other sources: a home folder has no place in a prompt."""
     steps = source.split("/")
     if not source.startswith("/") or not steps[-1]:
-        return source
+        short = _UUID_END.sub(CUT, source)
+        start = short.partition(CUT)[0]
+        alike = (other for other in sources if other != source and other.startswith(start))
+        return source if any(_UUID_END.sub(CUT, other) == short for other in alike) else short
     endings = ("/".join(steps[-count:]) for count in range(1, len(steps)))
     others = [f"/{other}" for other in sources if other != source]
     return next((end for end in endings if not any(other.endswith(f"/{end}") for other in others)), source)
@@ -102,7 +108,9 @@ def _same_message(first: PackItem, second: PackItem) -> bool:
 def _repeats(item: PackItem) -> str:
     if not item.repeats:
         return ""
-    times, *moments = item.repeats
+    times, *moments, exact = item.repeats
+    if not exact:
+        return f" (one of {times} or more alike)"
     days = " to ".join(dict.fromkeys(str(moment.date()) for moment in moments if isinstance(moment, datetime)))
     return f" ({times} times, {days})" if days else f" ({times} times)"
 

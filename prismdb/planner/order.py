@@ -13,11 +13,13 @@ class Order(NamedTuple):
     """By message, the rows of other messages of its source, or -1.
 
     `prompt` opens the message's turn: it is the user's latest message up to there, or else the source's first.
+    `closing` is the turn's last message.
     """
 
     previous: Ints
     following: Ints
     prompt: Ints
+    closing: Ints
 
 
 def order_of(catalog: Catalog, visible: Mask) -> Order:
@@ -28,8 +30,10 @@ def order_of(catalog: Catalog, visible: Mask) -> Order:
     earlier, later = rows[:-1][continues[1:]], rows[continues]
     opens_turn = ~continues | messages.role.equals(USER)[rows]
 
-    order = Order(*np.full((3, len(messages)), -1))
+    order = Order(*np.full((4, len(messages)), -1))
     order.previous[later] = earlier
     order.following[earlier] = later
-    order.prompt[rows] = rows[opens_turn][opens_turn.cumsum() - 1]
+    turns = opens_turn.cumsum() - 1
+    order.prompt[rows] = rows[opens_turn][turns]
+    order.closing[rows] = rows[np.roll(opens_turn, -1)][turns]
     return order

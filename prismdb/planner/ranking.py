@@ -1,22 +1,27 @@
 """Ranking by text, by vector and by both, always among the passages that a view may see."""
 
+import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from prismdb.indexes.base import NOTHING, Scored, best
-from prismdb.model.columns import Floats, Ints, Mask
+from prismdb.model.columns import Floats, Mask
 from prismdb.model.errors import EmbedderError
+from prismdb.model.vectors import unit
+from prismdb.planner.sample import sample_of
 from prismdb.planner.view import View
 
-__all__ = ["Scored", "by_text", "by_vector", "choose_vector_method", "fuse", "similarities"]
+__all__ = ["Scored", "by_text", "by_vector", "choose_vector_method", "fuse"]
 
 VectorMethod = Literal["exact", "hnsw"]
 
 _HNSW_FROM_SHARE = 0.1  # when a filter passes less, scanning what it passes is faster
 _LEAST_CANDIDATES = 20
-_TEXT_WEIGHT = 0.5
+_TEXT_WEIGHT = 1.2
+_FEWEST_CENTRED = 16  # vectors; the mean of fewer is too much each one's own
+_LEAST_VARIANCE = 0.01
 
 
 def _allowed(view: View) -> Mask | None:
@@ -48,29 +53,42 @@ def by_vector(view: View, vector: Floats, k: int, method: VectorMethod | None = 
     return search(vector, k, _allowed(view))
 
 
-def similarities(view: View, vectors: Floats, rows: Ints) -> Floats:
-    """Cosines, with a row for each vector and a column for each passage; 0 where one is not embedded yet."""
-    if not _has_vectors(view, vectors.shape[-1]):
-        return np.zeros((*vectors.shape[:-1], len(rows)), np.float32)
-    cosines: Floats = np.vecdot(vectors[..., None, :], view.indexes.vectors.of(rows))
-    return cosines
-
-
 def fuse(
     view: View, terms: Sequence[str], vector: Floats | None, k: int, phrases: Sequence[Sequence[str]] = ()
 ) -> Scored:
-    """The mean of BM25 and cosine, each scaled from 0 to 1 over the candidates that either index brings."""
+    """Meaning plus words, over the candidates that either index brings.
+
+    Words count by the share of the query that they match, so one chance word does not outrank a paraphrase.
+    """
     depth = max(2 * k, _LEAST_CANDIDATES)
     matched = by_text(view, terms, depth, phrases)
-    near = NOTHING if vector is None or phrases else by_vector(view, vector, depth)
+    centred = _centred(view, vector) if vector is not None and _has_vectors(view, len(vector)) else None
+    near = NOTHING if centred is None or phrases else by_vector(view, centred.direction, depth)
     rows, places = np.unique(np.concatenate((matched.rows, near.rows)), return_inverse=True)
     scores = np.zeros(len(rows), np.float32)
     if len(matched.rows):
         # A passage beyond the list's end scores at most what its last one does.
-        floor = matched.scores[-1] / 2 if len(matched.rows) == depth else 0
-        scores[places[: len(matched.rows)]] = _TEXT_WEIGHT * (matched.scores - floor) / (matched.scores[0] - floor or 1)
-    if vector is not None and len(rows):
-        cosines = similarities(view, vector, rows)
-        floor = max(cosines.min(), 0) if len(near.rows) == depth else 0
-        scores += (1 - _TEXT_WEIGHT) * (cosines - floor).clip(0) / max(cosines.max() - floor, 1e-6)
+        floor = matched.scores[-1] if len(matched.rows) == depth and centred else 0
+        whole = view.indexes.text.whole_score([*terms, *(term for phrase in phrases for term in phrase)])
+        scores[places[: len(matched.rows)]] = _TEXT_WEIGHT * (matched.scores - floor) / whole
+    if centred and len(rows):
+        cosines = (np.vecdot(view.indexes.vectors.of(rows), centred.direction) - centred.usual) / centred.spread
+        scores += np.where(view.catalog.embedded[rows], cosines, 0)
     return best(rows, scores, k)
+
+
+class _Centred(NamedTuple):
+    """A query's `direction` from the scope's mean. An ordinary passage lies at `usual` along it."""
+
+    direction: Floats
+    usual: float
+    spread: float  # how far passages lie from the mean
+
+
+def _centred(view: View, vector: Floats) -> _Centred:
+    sample = sample_of(view)
+    if len(sample.rows) < _FEWEST_CENTRED:
+        return _Centred(vector, 0, 1)
+    direction = unit(vector - sample.mean)
+    spread = math.sqrt(max(1 - float(np.vecdot(sample.mean, sample.mean)), _LEAST_VARIANCE))
+    return _Centred(direction, float(np.vecdot(direction, sample.mean)), spread)

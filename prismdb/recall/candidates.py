@@ -4,200 +4,158 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from prismdb.model.capsule import INSTRUCTION, SUMMARY, TIMELINE, UPDATES
-from prismdb.model.columns import Floats, Ints, Mask
-from prismdb.model.message import ASSISTANT, USER
-from prismdb.model.times import UNKNOWN_TIME, from_micros, to_micros
+from prismdb.model.capsule import INSTRUCTION, SUMMARY, TIMELINE, UPDATE, UPDATES
+from prismdb.model.columns import Ints, Mask
 from prismdb.planner.ranking import by_text, by_vector
 from prismdb.planner.view import View
-from prismdb.recall.matches import Matches
-from prismdb.recall.policies import Policy
+from prismdb.recall.arrays import ranks, union, weighed
+from prismdb.recall.matches import Matches, Voice, stretches, voices_of
+from prismdb.recall.question import MULTI_SESSION, ORDERING
+from prismdb.recall.question import SUMMARY as IN_SUMMARY
 from prismdb.recall.search import Search
+from prismdb.recall.surroundings import linked, replies, sequel, updates_of
+from prismdb.recall.traits import Traits, near_copies
 from prismdb.text.kin import kin
 from prismdb.text.terms import keywords
 
-_TOKENS_PER_HIT = 25
-_FEWEST_HITS, _MOST_HITS = 64, 4_000
-_PART_HITS = 20
-_SIDE_HITS = 48  # among the instructions, and within a window
-_STRONG_HITS = 5
-_WHOLE_REPLIES = 3
+# How many hits each voice has by meaning, for a budget of up to `_USUAL_BUDGET`. It has fewer by words.
+_DEPTHS = {Voice.PERSON: 220, Voice.ASSISTANT: 90, Voice.CALL: 50, Voice.RESULT: 60, Voice.DOCUMENT: 120}
+_USUAL_BUDGET = 4_000
+_DEEPEST = 20  # times the usual depth
+_FEWEST_BY_WORDS = 12
+_PART_HITS = 16
+_SIDE_HITS = 48  # among the instructions, within a window, and under a title
+_TITLES = 4
+_LOOKED_ROUND = 24
+_REPLIES_KEYED = {
+    IN_SUMMARY: 150,
+    MULTI_SESSION: 60,
+    ORDERING: 0,
+}  # prompts whose replies' key sentences are candidates
 _MOST_ROUNDS = 3
-_REPLY_SPANS = 32
-_TURNS_FOLLOWED = 4
-_STRETCHES = 12
-_HITS_A_STRETCH = 4
 _DEEP_HITS = 1_000
-_DAY = 86_400_000_000
-_TOLD_WITHIN = 7 * _DAY  # people tell of an event up to a week after it
-_TOLD_LATER = 0.7
+_HITS_A_STRETCH = 4
 
 
-def gather(search: Search, policy: Policy, budget: int) -> Matches:
-    depth = int(np.clip(policy.depth * budget / _TOKENS_PER_HIT, _FEWEST_HITS, _MOST_HITS))
-    hits = Matches(search, _union(_hits(search, policy, depth)))
-    if not len(hits.rows):
+def gather(search: Search, budget: int) -> Matches:
+    scale = float(np.clip(budget / _USUAL_BUDGET, 1, _DEEPEST))
+    if not search.view.passages.any() or not search.question.variants:
+        return Matches(search, union())
+    if not search.question.has_subject:
+        return Matches(search, union(*_survey(search, int(1.5 * scale * _DEPTHS[Voice.PERSON]))))
+    hits = Matches(search, union(*_hits(search, scale)))
+    if not len(hits):
         return hits
-    rows = _union([hits.rows, *_surroundings(hits, policy, depth)])
+    rows = union(hits.rows, *_surroundings(hits))
     return Matches(search, rows[search.view.passages[rows]])
 
 
-def _union(parts: Iterator[Ints] | list[Ints]) -> Ints:
-    rows = np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
-    return rows[rows >= 0]
-
-
-def _hits(search: Search, policy: Policy, depth: int) -> Iterator[Ints]:
-    view, subject = search.view, search.question.subject
-    if np.count_nonzero(view.passages) <= depth:
-        yield np.flatnonzero(view.passages)
-        return
-    if not search.question.has_subject:
-        yield from _survey(search, depth)
-        return
-    yield from _best(search, view, subject, by_words=3 * depth // 4, by_meaning=depth // 2)
-    # The openings of the user's messages are searched apart, or long replies would crowd them out.
-    openings = view.narrowed(view.indexes.memo((_openings,), lambda: _openings(view)))
-    yield from _best(search, openings, subject, by_words=0, by_meaning=depth)
-    if policy.overview:
-        yield _best_of_each_stretch(search, openings if openings.passages.any() else view)
-    for part in search.question.parts:
-        yield from _best(search, view, part, by_words=_PART_HITS, by_meaning=_PART_HITS)
-    if search.speakers:
-        said = np.isin(view.catalog.messages.name.codes, list(search.speakers))
-        yield from _best(search, view.narrowed(said[view.catalog.passages.message]), subject, depth, depth)
-    if search.question.window:
-        yield from _best(search, _during_window(search), subject, _SIDE_HITS, _SIDE_HITS)
-    instructions = view.marked(INSTRUCTION)
-    if np.count_nonzero(instructions) <= _SIDE_HITS:
-        yield np.flatnonzero(instructions)
-    else:
-        yield from _best(search, view.narrowed(instructions), subject, by_words=0, by_meaning=_SIDE_HITS)
-
-
-def _best_of_each_stretch(search: Search, view: View) -> Ints:
-    if search.vectors is None:
-        rows = by_text(view, search.question.terms, _DEEP_HITS).rows
-    else:
-        rows = by_vector(view, search.vectors[search.variant(search.question.subject)], _DEEP_HITS).rows
-    stretch = stretches(view, rows)
-    return _union([rows[stretch == number][:_HITS_A_STRETCH] for number in range(_STRETCHES)])
-
-
-def stretches(view: View, rows: Ints) -> Ints:
-    """The passages' time cut into a few stretches of as many days each; or their messages, if it is all one day."""
-    messages = view.catalog.passages.message[rows]
-    days, moments = np.unique(view.catalog.messages.time[messages] // _DAY, return_inverse=True)
-    if len(days) == 1:
-        moments = messages - messages.min()
-    numbers: Ints = moments * _STRETCHES // (moments.max(initial=0) + 1)
-    return numbers
-
-
 def _survey(search: Search, depth: int) -> Iterator[Ints]:
-    """With no subject to search for: the timeline and the summaries, thinned evenly."""
-    view = _during_window(search) if search.question.window else search.view
+    """With no subject to search for: the timeline and the summaries, thinned evenly, and the latest turns."""
+    view = search.view
+    if search.question.window:
+        timely = np.where(view.messages, search.in_window(view.catalog.messages.time), 0)
+        view = _of_messages(view, (timely > 0) & (timely == timely.max()))
     for passages in (view.marked(TIMELINE), view.marked(SUMMARY), view.marked(INSTRUCTION), view.passages):
         rows = np.flatnonzero(passages)
         yield rows[:: 2 * len(rows) // depth + 1]
     yield np.flatnonzero(view.passages)[-_PART_HITS:]
 
 
-def _during_window(search: Search) -> View:
-    catalog = search.view.catalog
-    return search.view.narrowed((in_window(search, catalog.messages.time) > 0)[catalog.passages.message])
+def _hits(search: Search, scale: float) -> Iterator[Ints]:
+    view, question, messages = search.view, search.question, search.view.catalog.messages
+    for voice, depth in _DEPTHS.items():
+        spoken = view.narrowed(voices_of(view) == voice)
+        if spoken.passages.any():
+            deeper = 1.5 if question.is_overview and voice == Voice.PERSON else 1
+            yield from _best_past_copies(search, spoken, int(depth * scale * deeper))
+            if question.is_overview and voice in (Voice.PERSON, Voice.DOCUMENT):
+                yield _best_of_each_stretch(search, spoken)
+    for part in question.parts:
+        yield _best(search, view, part, _PART_HITS)
+    if search.speakers:
+        said = np.isin(messages.name.codes, list(search.speakers))
+        yield _best(search, _of_messages(view, said), question.subject, int(_DEPTHS[Voice.PERSON] * scale / 2))
+    if question.window:
+        yield _best(search, _of_messages(view, search.in_window(messages.time) > 0), question.subject, _SIDE_HITS)
+    if search.titled.any():
+        yield from _under_titles(search)
+    yield from _all_or_best(search, view.narrowed(view.marked(INSTRUCTION)), by_words=False)
+    yield _best(search, view.narrowed(view.marked(UPDATE)), question.subject, _PART_HITS, by_words=False)
 
 
-def _best(search: Search, view: View, variant: str, by_words: int, by_meaning: int) -> Iterator[Ints]:
-    """So many of the best passages by each index. Words stand in for meaning where there are no vectors."""
+def _of_messages(view: View, messages: Mask) -> View:
+    return view.narrowed(messages[view.catalog.passages.message])
+
+
+def _best(search: Search, view: View, variant: str, depth: int, by_words: bool = True) -> Ints:
+    """The best passages by each index. Words stand in for meaning where there are no vectors."""
     wanted = [form.split()[0] for term in keywords(variant) for form in kin(term)]
+    if not search.background:
+        return by_text(view, wanted, depth).rows
+    near = by_vector(view, search.vectors[search.variant(variant)], depth).rows
+    return union(near, by_text(view, wanted, _FEWEST_BY_WORDS + depth // 6).rows) if by_words else near
+
+
+def _best_past_copies(search: Search, view: View, depth: int) -> Iterator[Ints]:
+    """If near-copies of one text take a large share of the hits, the search goes on beyond them."""
     text_keys = view.catalog.passages.text_key
-    by_words = max(by_words, by_meaning) if search.vectors is None else by_words
-    for _ in range(_MOST_ROUNDS):
-        found = [by_text(view, wanted, by_words).rows] if by_words else []
-        if search.vectors is not None:
-            found.append(by_vector(view, search.vectors[search.variant(variant)], by_meaning).rows)
-        yield from found
-        # Copies of one text must not take every place.
-        keys, copies = np.unique(text_keys[np.concatenate(found)], return_counts=True)
-        if copies.max(initial=0) <= max(by_words, by_meaning) // 2:
+    rows = _best(search, view, search.question.subject, depth)
+    for round_ in range(1, _MOST_ROUNDS + 1):
+        yield rows
+        probes = Traits(view, rows[:: len(rows) // _PART_HITS + 1]).measures["fingerprint"]
+        alike = near_copies(probes, Traits(view, rows).measures["fingerprint"]).sum(axis=1)
+        if alike.max(initial=0) <= depth // 3:
             return
-        view = view.narrowed(~np.isin(text_keys, keys[copies > 2]))
+        deep = _best(search, view, search.question.subject, round_ * max(_DEEP_HITS, depth))
+        [copies] = near_copies(probes[[alike.argmax()]], Traits(view, deep).measures["fingerprint"])
+        view = view.narrowed(~np.isin(text_keys, text_keys[deep[copies]]))
+        rows = _best(search, view, search.question.subject, depth)
 
 
-def _openings(view: View) -> Mask:
-    catalog = view.catalog
-    openings = np.zeros(len(catalog.passages), bool)
-    openings[catalog.first_span[catalog.messages.role.equals(USER) & (catalog.span_count > 0)]] = True
-    return openings
+def _best_of_each_stretch(search: Search, view: View) -> Ints:
+    if search.background:
+        rows = by_vector(view, search.vectors[search.variant(search.question.subject)], _DEEP_HITS).rows
+    else:
+        rows = by_text(view, search.question.terms, _DEEP_HITS).rows
+    return rows[ranks(-np.arange(len(rows)), stretches(view, rows)) <= _HITS_A_STRETCH] if len(rows) else rows
 
 
-def _surroundings(hits: Matches, policy: Policy, depth: int) -> Iterator[Ints]:
-    view, leaders = hits.search.view, hits.rows[hits.leaders]
-    asks_assistant = hits.search.question.asks_assistant
-    near = leaders[: depth // 10]
-    yield view.before(near)
-    yield view.after(near)
-    yield hits.prompts
-    yield view.catalog.first_span[hits.messages[hits.by_user]]
-    answered = _replies(view, leaders[: depth // 2 if asks_assistant else int(policy.replies * depth)])
+def _under_titles(search: Search) -> Iterator[Ints]:
+    view, sources = search.view, search.view.catalog.messages.source
+    shares = weighed(search.weights, search.titled)
+    shares[np.bincount(sources[view.catalog.passages.message[view.passages]], minlength=len(shares)) == 0] = 0
+    for source in np.argsort(-shares, kind="stable")[:_TITLES].tolist():
+        if shares[source] > 0:
+            yield from _all_or_best(search, _of_messages(view, sources == source), by_words=True)
+
+
+def _all_or_best(search: Search, view: View, by_words: bool) -> Iterator[Ints]:
+    """Passages that may matter without matching at all. Of many: the first, the latest and the best."""
+    rows = np.flatnonzero(view.passages)
+    if len(rows) <= _SIDE_HITS:
+        yield rows
+    else:
+        yield from (rows[:_TITLES], rows[-_TITLES:], _best(search, view, search.question.subject, _SIDE_HITS, by_words))
+
+
+def _surroundings(hits: Matches) -> Iterator[Ints]:
+    view, question = hits.search.view, hits.search.question
+    leaders = hits.rows[hits.leaders]
+    # Each voice has leaders of its own, or a page of tool output would be all that is looked round.
+    near = union(leaders[:_LOOKED_ROUND], hits.rows[hits.ranks_in_voice <= _LOOKED_ROUND // 4])
+    for step in (view.before, view.after):
+        yield step(near)
+        yield step(step(near))
+    prompts = hits.prompts[hits.leaders[: 4 * _LOOKED_ROUND]]
+    yield view.catalog.first_span[prompts[prompts >= 0]]
+    said = leaders[hits.by(Voice.PERSON)[hits.leaders]]
+    yield view.after(said[: 2 * _LOOKED_ROUND])
+    following = view.order.following[view.order.closing[view.catalog.passages.message[said[: 2 * _LOOKED_ROUND]]]]
+    yield view.catalog.first_span[following[following >= 0]]
+    answered = replies(view, union(leaders[:_LOOKED_ROUND], said[: _REPLIES_KEYED.get(question.intent, _LOOKED_ROUND)]))
     yield answered[view.marked(SUMMARY)[answered]]
-    yield _replies(view, leaders[: _WHOLE_REPLIES * (3 if asks_assistant else 1)])
-    yield linked(hits, UPDATES)
+    yield replies(view, leaders[: 8 if question.asks_assistant else 3])
+    yield linked(view, leaders[:5], UPDATES)
     yield updates_of(view, hits.rows[hits.marked(INSTRUCTION)])
-    yield sequel(hits)
-
-
-def _replies(view: View, rows: Ints) -> Ints:
-    """The spans of the assistant's replies to these spans, or of the replies that they are in."""
-    catalog = view.catalog
-    roles, own = catalog.messages.role, catalog.passages.message[rows]
-    after = view.after(catalog.first_span[own] + catalog.span_count[own] - 1)
-    messages = np.concatenate((own, catalog.passages.message[after[after >= 0]]))
-    messages = np.unique(messages[roles.codes[messages] == roles.code(ASSISTANT)])
-    offsets = np.arange(_REPLY_SPANS)
-    spans: Ints = (catalog.first_span[messages, None] + offsets)[offsets < catalog.span_count[messages, None]]
-    return spans
-
-
-def linked(matches: Matches, relation: str) -> Ints:
-    """The passages one edge away from the strongest matches."""
-    view, strong = matches.search.view, matches.rows[matches.leaders[:_STRONG_HITS]]
-    return np.array([other for row in strong.tolist() for other in view.linked(row, relation)], np.int64)
-
-
-def updates_of(view: View, rows: Ints) -> Ints:
-    """The later passages that revise these."""
-    catalog = view.catalog
-    revised = rows[np.isin(catalog.passages.id[rows], np.concatenate((catalog.edges.target, catalog.links.target)))]
-    return np.array([other for row in revised.tolist() for other in view.linked(row, UPDATES) if other > row], np.int64)
-
-
-def sequel(matches: Matches) -> Ints:
-    """For "what did I say after…": the openings of the turns that follow the best match, or that lead up to it."""
-    view, step = matches.search.view, matches.search.question.step
-    catalog, rows = view.catalog, matches.rows[matches.leaders[:1]]
-    roles, found = catalog.messages.role, []
-    for _ in range(_TURNS_FOLLOWED if step else 0):
-        message = catalog.passages.message[rows]
-        first = catalog.first_span[message]
-        rows = view.after(first + catalog.span_count[message] - 1) if step > 0 else view.before(first)
-        if rows[0] < 0:
-            break
-        reached = int(catalog.passages.message[rows[0]])
-        if roles[reached] != ASSISTANT or matches.search.question.asks_assistant:
-            found.append(catalog.first_span[reached])
-    return np.array(found, np.int64)
-
-
-def in_window(search: Search, times: Ints) -> Floats:
-    """1 for the times in the window that the question names, less for those just after it, and else 0."""
-    window, all_times = search.question.window, search.view.catalog.messages.time
-    values = np.zeros(len(times), np.float32)
-    if window and len(known := all_times[search.view.messages & (all_times != UNKNOWN_TIME)]):
-        first, last = from_micros(known.min()), from_micros(known.max())
-        assert first and last
-        for start, end in window.occurrences(first, last):
-            values[(times >= to_micros(end)) & (times < to_micros(end) + _TOLD_WITHIN)] = _TOLD_LATER
-            values[(times >= to_micros(start)) & (times < to_micros(end))] = 1
-    return values
+    yield sequel(view, question, leaders[:1])

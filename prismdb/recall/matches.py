@@ -1,33 +1,83 @@
 """How well some passages match a question, by their words and by their meaning."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
-from prismdb.ingest.cues import rules_in
-from prismdb.model.capsule import INSTRUCTION, SPAN
+from prismdb.model.capsule import SPAN
 from prismdb.model.columns import Floats, Ints, Mask
-from prismdb.model.message import ASSISTANT, USER
-from prismdb.model.vectors import unit
+from prismdb.model.message import ASSISTANT, DOCUMENT, SYSTEM, TOOL_CALL, TOOL_RESULT, USER
 from prismdb.planner.view import View
-from prismdb.recall.search import Search
-from prismdb.text.concordance import Concordance, hashed
+from prismdb.recall.arrays import MISSING, Values, group_best, numbered, ranks, weighed
+from prismdb.recall.search import DAY, Search
+from prismdb.recall.traits import Traits, near_copies
+from prismdb.text.concordance import Concordance
 from prismdb.text.kin import kin
-from prismdb.text.terms import keywords
 
-_MEANING_SHARE = 0.6  # of relevance; the rest is words
-_ECHO_DISCOUNT = 0.3
-_LEADERS = 10
-_MOST_CACHED = 50_000
+# Relevance only finds the passages to look round, and is one feature among the others. Its unit is a deviation.
+_DENSITY_WEIGHT = 0.5
+_WORDS_WEIGHT = 2
+_WORDS_ALONE = 7
+_MOST_COMPARED = 100  # of a voice's best: the others are copies of one of these, or of none
+_STRETCHES = 12
+
+
+class Voice(IntEnum):
+    """Whose words a passage holds. Each voice is searched and ranked apart, so that none crowds out another."""
+
+    PERSON = 0
+    ASSISTANT = 1
+    CALL = 2
+    RESULT = 3
+    DOCUMENT = 4
+
+
+_VOICES = {
+    USER: Voice.PERSON,
+    ASSISTANT: Voice.ASSISTANT,
+    TOOL_CALL: Voice.CALL,
+    TOOL_RESULT: Voice.RESULT,
+    DOCUMENT: Voice.DOCUMENT,
+    SYSTEM: Voice.DOCUMENT,
+}
+
+
+def voices_of(view: View) -> Values:
+    """By passage. A caller's note, and a role of the caller's own, count as a person's words."""
+
+    def compute() -> Values:
+        roles, passages = view.catalog.messages.role, view.catalog.passages
+        by_role = np.array([_VOICES.get(role, Voice.PERSON) for role in roles.values], np.int8)
+        voices = by_role[roles.codes][passages.message]
+        voices[view.catalog.notes.passage] = Voice.PERSON
+        return voices
+
+    return view.memo(Voice, compute)
+
+
+def stretches(view: View, rows: Ints) -> Ints:
+    """The passages' time cut into a few stretches of as many days each; or their messages, if it is all one day."""
+    messages = view.catalog.passages.message[rows]
+    days, moments = np.unique(view.catalog.messages.time[messages] // DAY, return_inverse=True)
+    if len(days) == 1:
+        moments = messages - messages.min()
+    numbers: Ints = moments * _STRETCHES // (moments.max(initial=0) + 1)
+    return numbers
 
 
 @dataclass(frozen=True)
 class Matches:
-    """Passages in the order of their rows. Every array has an entry for each."""
+    """Passages in the order of their rows. Every array has an entry for each; a *place* is an index into them."""
 
     search: Search
     rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    # Where they stand.
 
     @cached_property
     def messages(self) -> Ints:
@@ -38,10 +88,17 @@ class Matches:
         return self.search.view.catalog.messages.time[self.messages]
 
     @cached_property
-    def opens(self) -> Mask:
-        """The first spans of their messages."""
-        opens: Mask = self.search.view.catalog.first_span[self.messages] == self.rows
-        return opens
+    def stretches(self) -> Ints:
+        return stretches(self.search.view, self.rows)
+
+    @cached_property
+    def sources(self) -> Ints:
+        return self.search.view.catalog.messages.source[self.messages]
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """How many spans of its message come before each."""
+        return np.where(self.is_note, 0, self.rows - self.search.view.catalog.first_span[self.messages])
 
     @cached_property
     def is_note(self) -> Mask:
@@ -50,172 +107,155 @@ class Matches:
         return is_note
 
     @cached_property
-    def by_user(self) -> Mask:
-        return self._by(USER)
+    def voices(self) -> Values:
+        voices: Values = voices_of(self.search.view)[self.rows]
+        return voices
 
-    @cached_property
-    def by_assistant(self) -> Mask:
-        return self._by(ASSISTANT)
-
-    def _by(self, role: str) -> Mask:
-        roles = self.search.view.catalog.messages.role
-        said: Mask = (roles.codes[self.messages] == roles.code(role)) & ~self.is_note
-        return said
-
-    @cached_property
-    def texts(self) -> list[str]:
-        catalog = self.search.view.catalog
-        starts, ends = catalog.passages.start[self.rows].tolist(), catalog.passages.end[self.rows].tolist()
-        wholes = catalog.messages.text[self.messages].tolist()
-        texts = [whole[start:end].strip() for whole, start, end in zip(wholes, starts, ends, strict=True)]
-        for place in np.flatnonzero(self.is_note):
-            texts[place] = catalog.text(int(self.rows[place]))
-        return texts
-
-    @cached_property
-    def concordance(self) -> Concordance:
-        known, rows = self.search.view.indexes.cache.setdefault(Concordance, {}), self.rows.tolist()
-        if len(known) > _MOST_CACHED:
-            known.clear()
-        text = self.search.view.catalog.text
-        known.update({row: hashed(text(row)) for row in rows if row not in known})
-        return Concordance([known[row] for row in rows])
-
-    @cached_property
-    def held(self) -> Mask:
-        """A row for each of the question's terms, marking the passages that hold it in some form."""
-        asked = self.search.question.terms
-        return np.array([self.concordance.holding(kin(term)) for term in asked], bool).reshape(
-            len(asked), len(self.rows)
-        )
-
-    def share_of(self, variant: str) -> Floats:
-        """The share of a variant's terms that a passage holds, by weight."""
-        asked = set(keywords(variant))
-        weights = self.search.weights * np.array([term in asked for term in self.search.question.terms], bool)
-        return weighed(weights, self.held) / max(float(weights.sum()), 1e-6)
-
-    @cached_property
-    def words(self) -> Floats:
-        """1 for the passage that holds most of the subject."""
-        return scaled(weighed(self.search.weights, self.held))
-
-    @cached_property
-    def vectors(self) -> Floats:
-        """Without columns if meaning cannot be compared."""
-        if self.search.vectors is None:
-            return np.zeros((len(self.rows), 0), np.float32)
-        return self.search.view.indexes.vectors.of(self.rows)
-
-    @cached_property
-    def embedded(self) -> Mask:
-        embedded: Mask = self.search.view.catalog.embedded[self.rows] & (self.search.vectors is not None)
-        return embedded
-
-    @cached_property
-    def nearness(self) -> Floats:
-        """A row for each variant: the cosine, rescaled so that an unrelated text has 0."""
-        assert self.search.vectors is not None
-        cosines, unrelated = np.vecdot(self.search.vectors[:, None], self.vectors), self.search.unrelated
-        nearness: Floats = (cosines - unrelated) / (1 - unrelated) * self.embedded
-        return nearness
-
-    def meaning_of(self, variant: str, otherwise: Floats) -> Floats:
-        """Nearness to a variant; 1 for the best."""
-        if not self.embedded.any():
-            return otherwise
-        return np.where(self.embedded, scaled(self.nearness[self.search.variant(variant)].clip(0)), otherwise)
-
-    @cached_property
-    def meaning(self) -> Floats:
-        """Words stand in where there is no vector."""
-        return self.meaning_of(self.search.question.subject, self.words)
-
-    @cached_property
-    def relevance(self) -> Floats:
-        if not self.search.question.has_subject:
-            return np.ones(len(self.rows), np.float32)
-        return _MEANING_SHARE * self.meaning + (1 - _MEANING_SHARE) * self.words
-
-    @cached_property
-    def leaders(self) -> Ints:
-        """Places of the passages, the most relevant first, with the assistant's echoes of a fact after the fact."""
-        echoes = self.by_assistant * (0 if self.search.question.asks_assistant else _ECHO_DISCOUNT)
-        return np.argsort(echoes - self.relevance, kind="stable")
-
-    @cached_property
-    def like_best(self) -> Floats:
-        """Nearness to the best matches, which know the subject by other words than the question does."""
-        if not self.embedded.any():
-            return np.zeros(len(self.rows), np.float32)
-        leaders, unrelated = self.leaders[:_LEADERS], self.search.unrelated.mean()
-        cosines = np.vecdot(self.vectors, unit(weighed(by_rank(len(leaders)), self.vectors[leaders])))
-        nearness: Floats = ((cosines - unrelated) / (1 - unrelated)).clip(0)
-        return nearness
+    def by(self, voice: Voice) -> Mask:
+        spoken: Mask = self.voices == voice
+        return spoken
 
     @cached_property
     def prompts(self) -> Ints:
-        """For the assistant's spans, the opening of the message that they answer; else -1."""
-        return np.where(self.by_assistant, earlier_opening(self.search.view, self.rows), -1)
+        """The messages that open their turns; -1 for a note."""
+        return np.where(self.is_note, -1, self.search.view.order.prompt[self.messages])
 
     @cached_property
     def turns(self) -> Ints:
-        """Numbers from 0 that a prompt shares with its whole reply."""
-        asked = self.search.view.catalog.passages.message[self.prompts]
-        return np.unique(np.where(self.prompts >= 0, asked, self.messages), return_inverse=True)[1]
-
-    @cached_property
-    def before(self) -> Ints:
-        return self.search.view.before(self.rows)
-
-    @cached_property
-    def after(self) -> Ints:
-        return self.search.view.after(self.rows)
-
-    @cached_property
-    def is_rule(self) -> Mask:
-        """Standing instructions, as against preferences."""
-        cache = self.search.view.indexes.cache
-        known: dict[int, bool] = cache.setdefault(INSTRUCTION, {})  # the same few are candidates for every question
-        rules = self.marked(INSTRUCTION)
-        for place, row in zip(np.flatnonzero(rules).tolist(), self.rows[rules].tolist(), strict=True):
-            if row not in known:
-                known[row] = bool(rules_in(self.texts[place]))
-            rules[place] = known[row]
-        return rules
-
-    def best_in_turn(self, values: Floats) -> Floats:
-        """By number in `turns`."""
-        best = np.zeros(self.turns.max() + 1, np.float32)
-        np.maximum.at(best, self.turns, values)
-        return best
+        """Numbers from 0 that a prompt shares with all that answers it. In a document, each section has its own."""
+        catalog = self.search.view.catalog
+        keys = np.where(self.is_note, -1 - self.rows, self.prompts)
+        for place in np.flatnonzero(self.by(Voice.DOCUMENT)).tolist():
+            message = int(self.messages[place])
+            section = catalog.place(message, int(catalog.passages.start[self.rows[place]]))
+            keys[place] = message + len(catalog.messages) * (section.offset if section else 0)
+        return numbered(keys)
 
     def marked(self, kind: str) -> Mask:
         return self.search.view.marked(kind)[self.rows]
 
-    def at(self, values: Floats | Mask, rows: Ints) -> Floats:
-        """The values of other passages, and 0 for those that are not among these."""
-        places = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
-        return np.where(self.rows[places] == rows, values[places], np.float32(0))
+    def at(self, values: Values, rows: Ints) -> Floats:
+        """The values of other passages, and `MISSING` for those that are not among these."""
+        places = self.rows.searchsorted(rows).clip(max=len(self) - 1)
+        return np.where(self.rows[places] == rows, values[places], MISSING)
 
+    # Their words.
 
-def earlier_opening(view: View, rows: Ints) -> Ints:
-    """For each span, the first span of the message before its own, or -1."""
-    first_span, owner = view.catalog.first_span, view.catalog.passages.message
-    before = view.before(np.where(rows >= 0, first_span[owner[rows]], -1))
-    return np.where(before >= 0, first_span[owner[before]], -1)
+    @property
+    def texts(self) -> list[str]:
+        return self.traits.texts
 
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(self.search.view, self.rows)
 
-def by_rank(count: int) -> Floats:
-    return np.reciprocal(np.sqrt(np.arange(1, count + 1, dtype=np.float32)))
+    @cached_property
+    def concordance(self) -> Concordance:
+        return self.traits.words()
 
+    @cached_property
+    def held(self) -> Mask:
+        """A row for each of the question's terms, marking the passages that hold it in some form."""
+        return self._holding(self.concordance)
 
-def weighed(weights: Floats, rows: Floats | Mask) -> Floats:
-    """The weighted sum of the rows. Not by `@`: BLAS wakes threads for it, and they stall on a busy machine."""
-    total: Floats = np.einsum("i,ij->j", weights, rows)
-    return total
+    @cached_property
+    def titled(self) -> Mask:
+        """The same for their sources' titles and their headings."""
+        headings = self.traits.headings()
+        return self.search.titled[:, self.sources] | (self._holding(headings) if headings else False)
 
+    def _holding(self, texts: Concordance) -> Mask:
+        return np.array([texts.holding(kin(term)) for term in self.search.question.terms], bool).reshape(-1, len(self))
 
-def scaled(values: Floats) -> Floats:
-    """With the highest at 1."""
-    return values / max(float(values.max()), 1e-6)
+    @cached_property
+    def overlap(self) -> Floats:
+        """The share of the question's terms, by weight, that a passage holds or stands under."""
+        return weighed(self.search.weights, self.held | self.titled)
+
+    @cached_property
+    def copies(self) -> Ints:
+        """Numbers that near-copies share, if they are in one voice and hold the same of the question's terms."""
+        groups, fingerprints = np.arange(len(self)), self.traits.measures["fingerprint"]
+        for voice in np.unique(self.voices).tolist():
+            places = self.leaders[self.voices[self.leaders] == voice]
+            compared = places[:_MOST_COMPARED]
+            alike = near_copies(fingerprints[places], fingerprints[compared])
+            alike &= self.overlap[places, None] == self.overlap[compared]
+            groups[places] = np.where(alike.any(axis=1), compared[alike.argmax(axis=1)], places)
+        return groups[groups]
+
+    # Their meaning.
+
+    @cached_property
+    def embedded(self) -> Mask:
+        embedded: Mask = self.search.view.catalog.embedded[self.rows] & (self.search.background is not None)
+        return embedded
+
+    @cached_property
+    def plain_vectors(self) -> Floats:
+        return self.search.view.indexes.vectors.of(self.rows)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """Centred."""
+        assert self.search.background
+        return self.search.background.centred(self.plain_vectors)
+
+    @cached_property
+    def cosines(self) -> Floats:
+        """A row for each variant, in deviations above an ordinary passage's; `MISSING` where there is no vector."""
+        if not self.search.background:
+            return np.full((len(self.search.question.variants), len(self)), MISSING)
+        return np.where(
+            self.embedded, self.search.background.standard_cosines(self.search.vectors, self.vectors), MISSING
+        )
+
+    def cosines_with(self, variant: str) -> Floats:
+        cosines: Floats = self.cosines[self.search.variant(variant)]
+        return cosines
+
+    @cached_property
+    def density(self) -> Floats:
+        density = np.full(len(self), MISSING)
+        if self.search.background and self.embedded.any():
+            density[self.embedded] = self.search.background.density(
+                self.rows[self.embedded], self.vectors[self.embedded]
+            )
+        return density
+
+    # Both.
+
+    @cached_property
+    def relevance(self) -> Floats:
+        question = self.search.question
+        if not question.has_subject:
+            return np.zeros(len(self), np.float32)
+        meaning = (self.cosines_with(question.text) + self.cosines_with(question.subject)) / 2
+        by_both = meaning - _DENSITY_WEIGHT * self.density + _WORDS_WEIGHT * self.overlap
+        return np.where(self.embedded, by_both, _WORDS_ALONE * self.overlap)
+
+    @cached_property
+    def leaders(self) -> Ints:
+        """Places of the passages, the most relevant first."""
+        return np.argsort(-self.relevance, kind="stable")
+
+    @cached_property
+    def own_leaders(self) -> Ints:
+        """The leaders among people's words and documents, which replies and tool output only echo; or else all."""
+        own = (self.by(Voice.PERSON) | self.by(Voice.DOCUMENT))[self.leaders]
+        return self.leaders[own] if own.any() else self.leaders
+
+    @cached_property
+    def ranks_in_voice(self) -> Ints:
+        return ranks(self.relevance, self.voices)
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """How far each is below the most relevant."""
+        gaps: Floats = np.maximum(self.relevance - self.relevance.max(), MISSING + 1)
+        return gaps
+
+    @cached_property
+    def message_gaps(self) -> Floats:
+        """The same for the best of its message."""
+        return group_best(self.gaps, numbered(self.messages))

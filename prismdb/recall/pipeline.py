@@ -1,4 +1,4 @@
-"""From a question to a pack: gather candidates, judge them, score them, and fit the best into the budget."""
+"""From a question to a pack: gather candidates, give each its odds, and fit the likeliest into the budget."""
 
 from collections.abc import Iterable, Sequence
 from time import perf_counter
@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from prismdb.model.columns import Floats
-from prismdb.packs.pack import EvidencePack, PackItem
-from prismdb.packs.packing import CountTokens, pack_quotes
+from prismdb.model.errors import InputError
+from prismdb.packs.pack import PackItem
+from prismdb.packs.packing import Bundle, CountTokens, Frame, Packed, pack_quotes
 from prismdb.planner.view import View
 from prismdb.recall.candidates import gather
-from prismdb.recall.policies import policy_for, weights_for
-from prismdb.recall.question import Question
-from prismdb.recall.quoting import quotes
+from prismdb.recall.features import features_of
+from prismdb.recall.quoting import bundles
+from prismdb.recall.ranker import Candidates, Ranker
 from prismdb.recall.search import Search
-from prismdb.recall.selection import Scores, in_order_of_worth, ranges, score
-from prismdb.recall.support import judge
+from prismdb.recall.selection import select
 
 
 class _Stopwatch:
@@ -30,43 +30,46 @@ class _Stopwatch:
 
 
 def recall(
-    view: View,
-    question: Question,
-    vectors: Floats | None,
-    budget: int,
-    count_tokens: CountTokens,
-    trace: dict[str, Any],
-) -> EvidencePack:
-    """`vectors` has a unit row for each of the question's variants."""
-    watch, policy = _Stopwatch(), policy_for(question)
-    comparable = vectors is not None and len(question.variants) and view.indexes.vectors.dimension
-    found = gather(Search(view, question, vectors if comparable else None), policy, budget)
+    search: Search, ranker: Ranker, budget: int, count_tokens: CountTokens, words_only: bool
+) -> tuple[Packed, dict[str, Any]]:
+    """The pack, and its trace. `words_only` has it say that the embedder failed."""
+    watch, question = _Stopwatch(), search.question
+    found = gather(search, budget)
     watch.lap("gather")
 
-    chosen: Iterable[PackItem] = ()
-    scores = None
-    if len(found.rows) and (verdict := judge(found, policy)).admitted.any():
-        scores = score(found, weights_for(question))
-        starts, ends = ranges(found, policy)
-        places = in_order_of_worth(found, scores.total, ends - starts, verdict, policy)
-        chosen = quotes(found, places.tolist(), (starts, ends), scores.total, budget, count_tokens)
+    chosen: Iterable[Bundle] = ()
+    strong = False
+    if len(found):
+        candidates = Candidates(found.texts, features_of(found))
+        log_odds = _checked(ranker.log_odds(candidates), len(found))
+        strong = ranker.is_strong(candidates, log_odds) or not question.has_subject
+        chosen = bundles(found, select(found, log_odds), budget, count_tokens)
     watch.lap("rank")
 
-    text, tokens, items = pack_quotes(chosen, budget, count_tokens, name_sources=_has_several_sources(view))
+    packed = pack_quotes(chosen, budget, count_tokens, Frame(_has_several_sources(search.view), strong, words_only))
+    signals = _explained(ranker, candidates, log_odds, packed.items) if packed.items else {}
     watch.lap("pack")
 
     window = question.window
-    trace.update(
-        intent=question.intent,
-        asks_assistant=question.asks_assistant,
-        variants=question.variants,
-        terms=list(question.terms),
-        window=window and {"phrase": window.phrase, "start": window.start, "end": window.end},
-        candidates=len(found.rows),
-        signals=_explained(scores, items) if scores else {},
-        ms=trace.get("ms", {}) | watch.laps,
-    )
-    return EvidencePack(text, tokens, items, question.intent, trace)
+    return packed, {
+        "question": question.text,
+        "budget": budget,
+        "intent": question.intent,
+        "asks_assistant": question.asks_assistant,
+        "variants": question.variants,
+        "terms": list(question.terms),
+        "window": window and {"phrase": window.phrase, "start": window.start, "end": window.end},
+        "candidates": len(found),
+        "signals": signals,
+        "ms": watch.laps,
+    }
+
+
+def _checked(log_odds: object, count: int) -> Floats:
+    values = np.asarray(log_odds, np.float32)
+    if values.shape != (count,) or not np.isfinite(values).all():
+        raise InputError(f"a ranker's log_odds must return a finite number for each of the {count} candidates")
+    return values
 
 
 def _has_several_sources(view: View) -> bool:
@@ -74,12 +77,11 @@ def _has_several_sources(view: View) -> bool:
     return len(sources) > 0 and bool(np.ptp(sources))
 
 
-def _explained(scores: Scores, items: Sequence[PackItem]) -> dict[int, dict[str, float]]:
-    """By mark: what each signal added to the item's score."""
-    # By score, not by id: words that were repeated are quoted from their newest copy, whichever was chosen.
-    place_of = {total: place for place, total in enumerate(scores.total.tolist())}
-    columns = scores.contributions[:, [place_of[item.score] for item in items]].T.astype(float).round(2)
-    return {
-        item.mark: {name: value for name, value in zip(scores.names, column, strict=True) if value}
-        for item, column in zip(items, columns.tolist(), strict=True)
-    }
+def _explained(
+    ranker: Ranker, candidates: Candidates, log_odds: Floats, items: Sequence[PackItem]
+) -> dict[int, dict[str, float]]:
+    """By mark: what the features added to the item's score."""
+    # By score, not by id: a repeated statement is quoted from its newest copy, and an outcome for its call's sake.
+    place_of = {score: place for place, score in enumerate(log_odds.tolist())}
+    places = np.array([place_of[item.score] for item in items])
+    return dict(zip((item.mark for item in items), ranker.explain(candidates, places, log_odds), strict=True))

@@ -1,12 +1,14 @@
 """What a question asks for: its intent, its subject, whose words it wants and from when."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
 from prismdb.model.errors import InputError
 from prismdb.recall import wording
 from prismdb.text.dates import Window, find_window
-from prismdb.text.terms import STOP_TERMS, keywords, terms
+from prismdb.text.sentences import sentences
+from prismdb.text.terms import keywords, terms
 
 EXTRACTION = "extraction"
 UPDATE = "update"
@@ -17,11 +19,11 @@ SUMMARY = "summary"
 MULTI_SESSION = "multi_session"
 REQUEST = "request"
 INTENTS = (EXTRACTION, UPDATE, CONTRADICTION, TEMPORAL, ORDERING, SUMMARY, MULTI_SESSION, REQUEST)
+OVERVIEWS = (ORDERING, SUMMARY)
 
 _READ_CHARS = 2_000  # of a longer question, the two ends are read: that is where people ask
 _MOST_TERMS = 48
 _MOST_PARTS = 6
-_COMPOUND = (EXTRACTION, UPDATE, TEMPORAL, ORDERING, SUMMARY, MULTI_SESSION)  # may ask for several things at once
 
 # The first that matches decides.
 _CUES = (
@@ -53,11 +55,28 @@ class Question:
     subject: str
     parts: tuple[str, ...]
     terms: tuple[str, ...]
-    specifics: frozenset[str]  # the terms of its names and numbers
     has_subject: bool  # not so for "Summarize our conversations" and "What did we discuss in May?"
     asks_assistant: bool
+    of_the_past: bool
+    of_oneself: bool
     step: int  # 1 for "what did I say after…", -1 for "before", else 0
     window: Window | None
+
+    @property
+    def is_overview(self) -> bool:
+        """Whether the answer is spread over time."""
+        return self.intent in OVERVIEWS or not self.has_subject
+
+    @property
+    def needs_memory(self) -> bool:
+        """Whether it surely cannot be answered without one. Requests are put in too many ways to be listed."""
+        return self.intent != REQUEST and (self.of_the_past or self.of_oneself or not self.has_subject)
+
+    def names(self, name: str) -> bool:
+        """Whether the word stands here as a person's name: "Bill" and "ask bill", but not "the gas bill"."""
+        word = re.escape(name)
+        uses = re.finditer(rf"({wording.DETERMINER} (?:\w+ )?)?\b({word})\b", self.text, re.IGNORECASE)
+        return any(not use[1] or not use[2].islower() for use in uses)
 
     @property
     def variants(self) -> list[str]:
@@ -73,24 +92,36 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
     intent = intent or next((name for cue, name in _CUES if cue.search(text)), EXTRACTION)
     window = find_window(text, now)
     bare = _without_framing(text, intent)
-    undated = bare.replace(window.phrase, " ") if window else bare
-    has_subject = not wording.VAGUE_TERMS.issuperset(terms(undated)) or (
+    has_subject = _names_something(bare, window) or (
         bare == text and not window and not wording.OF_THE_MEMORY.search(text)
     )
+    if intent in OVERVIEWS and _names_something(asking := _without_framing(_asking_sentence(text), intent), window):
+        bare = asking
     subject = bare if has_subject else text
     turn = wording.NEXT_TURN.search(text)
     return Question(
         text,
         intent,
         subject,
-        _parts(subject) if intent in _COMPOUND else (),
+        _parts(subject),
         tuple(keywords(subject)[:_MOST_TERMS]),
-        frozenset(terms(" ".join(wording.NAME_OR_NUMBER.findall(text)))) - STOP_TERMS,
         has_subject,
         intent not in (ORDERING, REQUEST) and bool(wording.OF_THE_ASSISTANT.search(text)),
+        bool(wording.OF_THE_PAST.search(text)),
+        bool(wording.OF_ONESELF.search(text)),
         0 if not turn else 1 if turn[1].lower() == "after" else -1,
         window,
     )
+
+
+def _names_something(text: str, window: Window | None) -> bool:
+    return not wording.VAGUE_TERMS.issuperset(terms(text.replace(window.phrase, " ") if window else text))
+
+
+def _asking_sentence(text: str) -> str:
+    """The one that asks for an overview. Others tend to say how it should be written: "Keep it short"."""
+    each = (text[start:end] for start, end in sentences(text))
+    return next((one for one in each if wording.IN_ORDER.search(one) or wording.IN_SUMMARY.search(one)), text)
 
 
 def _without_framing(text: str, intent: str) -> str:

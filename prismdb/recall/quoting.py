@@ -1,66 +1,52 @@
 """From chosen passages to quotes."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
-import numpy as np
-
-from prismdb.ingest.cues import FOLLOW_UP
 from prismdb.model.capsule import NOTE, SPAN, format_id
-from prismdb.model.columns import Floats, Ints
-from prismdb.model.times import UNKNOWN_TIME, from_micros
+from prismdb.model.message import TOOL_CALL
+from prismdb.model.times import from_micros
 from prismdb.packs.pack import PackItem, Repeats
-from prismdb.packs.packing import CountTokens
+from prismdb.packs.packing import Bundle, CountTokens
 from prismdb.planner.view import View
+from prismdb.recall.folding import Folder
 from prismdb.recall.matches import Matches
+from prismdb.recall.outcomes import outcome_of
 from prismdb.recall.search import Search
+from prismdb.recall.selection import Selection
 from prismdb.text.sentences import sentences
 from prismdb.text.terms import terms
 
-_FEWEST_FOLDED = 4  # copies of a short message; fewer are separate answers, or a return to an earlier state
 _WORD = re.compile(r"\S+")
 _WORDS_BEFORE = 3
 _HEADER_TOKENS = 24
 
 
-def quotes(
-    found: Matches,
-    places: Iterable[int],
-    ranges: tuple[Ints, Ints],
-    scores: Floats,
-    budget: int,
-    count_tokens: CountTokens,
-) -> Iterator[PackItem]:
-    """A quote for each place, but only one for words that a speaker repeated."""
+def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountTokens) -> Iterator[Bundle]:
+    """A quote for each place, a call's with its outcome. Of repeated words, and of near-copies, only one is quoted."""
     view = found.search.view
-    text_keys = view.catalog.passages.text_key[found.rows]
-    distinct, counts = np.unique(text_keys, return_counts=True)
-    repeated, folded = set(distinct[counts > 1].tolist()), set[int]()
+    folder = Folder(found)
 
     def fits(text: str) -> bool:
         room = budget - _HEADER_TOKENS
         return 4 * len(text) <= room or count_tokens(text) <= room
 
-    for place in places:
-        row, score = int(found.rows[place]), float(scores[place])
+    for place in chosen.places.tolist():
+        row, score = int(found.rows[place]), float(chosen.log_odds[place])
         if found.is_note[place]:
             hit, position = view.hit(row, score), int(view.catalog.messages.position[found.messages[place]])
-            yield PackItem(hit.id, NOTE, hit.text, hit.pointer, NOTE, None, hit.timestamp, score, position=position)
-        elif row not in folded:
-            start, end, repeats = int(ranges[0][place]), int(ranges[1][place]), None
-            if text_keys[place] in repeated:
-                copies = _copies(view, row)
-                if view.catalog.span_count[found.messages[place]] > 1:
-                    repeats = _repeats(view, copies)
-                # "Yes, that is right" means something else each time.
-                elif len(copies) >= _FEWEST_FOLDED and not FOLLOW_UP.match(found.texts[place]):
-                    repeats, row = _repeats(view, copies), _newest(view, copies)
-                    start, end = int(view.catalog.passages.start[row]), int(view.catalog.passages.end[row])
-                folded.update(copies.tolist() if repeats else ())
-            text = view.catalog.messages.text[view.catalog.passages.message[row]]
+            yield (PackItem(hit.id, NOTE, hit.text, hit.pointer, NOTE, None, hit.timestamp, score, position=position),)
+        elif folded := folder.fold(place):
+            start, end = int(chosen.starts[place]), int(chosen.ends[place])
+            if folded.row != row:
+                start, end = int(view.catalog.passages.start[folded.row]), int(view.catalog.passages.end[folded.row])
+            message = int(view.catalog.passages.message[folded.row])
+            text = view.catalog.messages.text[message]
             if not fits(text[start:end]):
                 start = _best_start(found.search, text, start, end, fits)
-            yield _quote(view, row, start, end, score, repeats)
+            quote = _quote(view, folded.row, start, end, score, folded.repeats)
+            outcome = outcome_of(view, message) if quote.role == TOOL_CALL else None
+            yield (quote, _quote(view, outcome[0], *outcome[1], score, None)) if outcome else (quote,)
 
 
 def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Repeats | None) -> PackItem:
@@ -81,31 +67,6 @@ def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Re
         cut_after=end < len(whole),
         repeats=repeats,
     )
-
-
-def _copies(view: View, row: int) -> Ints:
-    """The visible spans in which the same speaker says the same."""
-    passages, messages = view.catalog.passages, view.catalog.messages
-    rows = np.flatnonzero(passages.text_key == passages.text_key[row])
-    same = view.passages[rows] & (passages.kind.codes[rows] == passages.kind.codes[row])
-    for codes in (messages.role.codes, messages.name.codes):
-        same &= codes[passages.message[rows]] == codes[passages.message[row]]
-    copies: Ints = rows[same]
-    return copies
-
-
-def _newest(view: View, copies: Ints) -> int:
-    """A repeated statement stands where it was last made, after whatever it has since overruled."""
-    return int(copies[np.lexsort((copies, view.catalog.messages.time[view.catalog.passages.message[copies]]))[-1]])
-
-
-def _repeats(view: View, copies: Ints) -> Repeats | None:
-    if len(copies) < 2:
-        return None
-    times = view.catalog.messages.time[view.catalog.passages.message[copies]]
-    known = times[times != UNKNOWN_TIME]
-    first, last = (from_micros(known.min()), from_micros(known.max())) if len(known) else (None, None)
-    return Repeats(len(copies), first, last)
 
 
 def _best_start(search: Search, text: str, start: int, end: int, fits: Callable[[str], bool]) -> int:

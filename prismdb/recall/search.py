@@ -1,41 +1,67 @@
 """What a question's words and vectors amount to in one scope."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from prismdb.model.columns import Floats
-from prismdb.planner.ranking import similarities
+from prismdb.model.columns import Floats, Ints, Mask
+from prismdb.model.message import TOOL_CALL, TOOL_RESULT
+from prismdb.model.times import UNKNOWN_TIME, from_micros, to_micros
 from prismdb.planner.view import View
+from prismdb.recall.background import Background
 from prismdb.recall.question import Question
+from prismdb.recall.titles import Titles
 from prismdb.text.kin import kin
-from prismdb.text.terms import STOP_TERMS, keywords, terms
+from prismdb.text.terms import STOP_TERMS, terms
 
-_SAMPLE, _FEWEST_SAMPLED = 40, 8
-_SUSPECT_COSINE = 0.15  # if all of the sample is this near, it may be the subject and not the embedder
+DAY = 86_400_000_000
+
 _NAME_SHARE = 0.1  # of a word's weight, for a speaker's name: it tells who spoke, and is seldom what they said
+_TOLD_WITHIN = 7 * DAY  # people tell of an event up to a week after it
+_TOLD_LATER = 0.7
 
 
 @dataclass(frozen=True)
 class Search:
-    """A question put to one view. `vectors` has a row for each variant, or is None if meaning cannot be compared."""
+    """A question put to one view. `embedded` has a unit row for each variant, or is None without an embedder."""
 
     view: View
     question: Question
-    vectors: Floats | None
+    embedded: Floats | None
+
+    @cached_property
+    def background(self) -> Background | None:
+        """None if meaning cannot be compared."""
+        if self.embedded is None or not len(self.embedded) or not self.view.indexes.vectors.dimension:
+            return None
+        return Background.of(self.view) or None
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """Centred, with a row for each variant."""
+        assert self.background and self.embedded is not None
+        return self.background.centred(self.embedded)
+
+    def variant(self, text: str) -> int:
+        return self.question.variants.index(text)
 
     @cached_property
     def speakers(self) -> dict[int, str]:
         """The people that the question names: the codes of their names, and the term for each."""
-        names = self.view.catalog.messages.name.values
-        firsts = self.view.indexes.memo(("names",), lambda: [terms(name or "")[:1] for name in names])
         asked = set(self.question.terms) - STOP_TERMS
-        return {code: first[0] for code, first in enumerate(firsts) if asked.intersection(first)}
+        people = self.view.memo(_people, lambda: _people(self.view))
+        return {code: term for code, word, term in people if term in asked and self.question.names(word)}
+
+    @cached_property
+    def titled(self) -> Mask:
+        """A row for each of the question's terms, marking the sources that have it in their title."""
+        titles, sources = Titles.of(self.view), len(self.view.catalog.sources)
+        return np.array([titles.holding(term, sources) for term in self.question.terms], bool).reshape(-1, sources)
 
     @cached_property
     def shares(self) -> Floats:
+        """By term of the question: how much of its weight counts."""
         names = set(self.speakers.values())
         return np.array([_NAME_SHARE if term in names else 1 for term in self.question.terms], np.float32)
 
@@ -47,33 +73,27 @@ class Search:
 
     @cached_property
     def weights(self) -> Floats:
-        """By term of the question: more for the rarer."""
+        """By term of the question, adding up to 1: more for the rarer."""
         weights: Floats = np.log1p((len(self.view.passages) + 1) / (self.frequencies + 0.5)) * self.shares
-        return weights
+        return weights / max(float(weights.sum()), 1e-6)
 
-    @property
-    def unseen(self) -> float:
-        """The share of the question's terms, by weight, that no passage holds."""
-        return float(self.weights[self.frequencies == 0].sum() / max(self.weights.sum(), 1e-6))
-
-    @cached_property
-    def unrelated(self) -> Floats:
-        """By variant: the cosine of a text on another subject. That is about 0 for some embedders, 0.7 for others."""
-        assert self.vectors is not None
-        catalog, size = self.view.catalog, len(self.view.passages)
-        rows = np.arange(0, size, -(-size // _SAMPLE))
-        rows = rows[catalog.embedded[rows] & self.view.messages[catalog.passages.message[rows]]]
-        cosines = np.sort(similarities(self.view, self.vectors, rows))
-        if len(rows) >= _FEWEST_SAMPLED:
-            low = cosines[:, [len(rows) // 10]].clip(0, 0.9)
-            if low.max() < _SUSPECT_COSINE or not _on_one_subject([catalog.text(row) for row in rows.tolist()]):
-                return low
-        return np.zeros((len(self.vectors), 1), np.float32)
-
-    def variant(self, text: str) -> int:
-        return self.question.variants.index(text)
+    def in_window(self, times: Ints) -> Floats:
+        """1 for the times in the window that the question names, less for those just after it, and else 0."""
+        window, all_times = self.question.window, self.view.catalog.messages.time
+        values = np.zeros(len(times), np.float32)
+        if window and len(known := all_times[self.view.messages & (all_times != UNKNOWN_TIME)]):
+            first, last = from_micros(known.min()), from_micros(known.max())
+            assert first and last
+            for start, end in window.occurrences(first, last):
+                values[(times >= to_micros(end)) & (times < to_micros(end) + _TOLD_WITHIN)] = _TOLD_LATER
+                values[(times >= to_micros(start)) & (times < to_micros(end))] = 1
+        return values
 
 
-def _on_one_subject(texts: list[str]) -> bool:
-    spread = Counter(term for text in texts for term in keywords(text))
-    return 2 * max(spread.values(), default=0) > len(texts)
+def _people(view: View) -> list[tuple[int, str, str]]:
+    """The code of each name that is not a tool's, with its first word and that word's term."""
+    messages = view.catalog.messages
+    spoken = view.messages & ~messages.role.equals(TOOL_CALL) & ~messages.role.equals(TOOL_RESULT)
+    codes = np.flatnonzero(np.bincount(messages.name.codes[spoken])).tolist()
+    words = ((code, word) for code in codes for word in (messages.name.values[code] or "").split()[:1])
+    return [(code, word, term) for code, word in words for term in terms(word)[:1]]

@@ -1,46 +1,120 @@
-"""How much of each candidate is quoted, and in what order they claim the budget."""
+"""Which candidates are worth their tokens, how much of each is quoted, and in what order they claim the budget."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from prismdb.model.capsule import SUMMARY
-from prismdb.model.columns import Floats, Ints
-from prismdb.recall.candidates import stretches, updates_of
-from prismdb.recall.matches import Matches
-from prismdb.recall.policies import Policy
-from prismdb.recall.signals import SIGNALS, reply
-from prismdb.recall.support import Verdict
+from prismdb.model.capsule import INSTRUCTION, SUMMARY, UPDATES
+from prismdb.model.columns import Floats, Ints, Mask
+from prismdb.recall.arrays import Values, ranks
+from prismdb.recall.matches import Matches, Voice
+from prismdb.recall.question import CONTRADICTION, EXTRACTION, MULTI_SESSION, REQUEST, TEMPORAL, UPDATE
+from prismdb.recall.question import SUMMARY as IN_SUMMARY
+from prismdb.recall.surroundings import linked, sequel, updates_of
 
-_STRONG = 0.85
-_WHOLE_REPLY = 0.5  # of the `reply` signal: the best three
-_SOURCE_BALANCE = 0.5
-_RESERVED = 100  # puts the best of each stretch ahead of all others
-_LABEL_CHARS = 30  # what a mark and a speaker cost
-
-
-class Scores(NamedTuple):
-    """`contributions` has a row for each signal in `names`."""
-
-    names: list[str]
-    contributions: Floats
-    total: Floats
+_LABEL_TOKENS = 12  # what a mark, a speaker and a share of a header cost
+_OUTCOME_TOKENS = 25
+_LEAST_WORTH = np.log(8e-6)
+_CLEAR_CHANCE, _CLEAR_LEAD = np.log(0.3), np.log(20)  # with which one candidate is the answer, and needs no others
+_WHOLE_FROM = -3  # the log odds from which a reply's span is quoted whole, and not only its key sentences
+_PROMPT_SHARE = 0.3  # of its reply's chance
+_FAVOUR = 1  # a quote that the answer can ill do without counts e times its chance
+_REPLY_FAVOUR = 0.5
+_SURVEY_DISCOUNT = 3
+_FOLLOWED = 3  # of the likeliest statements, to what they revise and are revised by
+_STANDING = 3  # instructions that are quoted whatever their odds
 
 
-def score(found: Matches, weights: Mapping[str, float]) -> Scores:
-    signals = [signal for signal in SIGNALS if weights.get(signal.__name__)]
-    contributions = np.array([weights[signal.__name__] * signal(found) for signal in signals], np.float32)
-    return Scores([signal.__name__ for signal in signals], contributions, contributions.sum(axis=0))
+class Selection(NamedTuple):
+    """`places` are those to quote, in their order. The other fields have an entry for every candidate."""
+
+    places: Ints
+    log_odds: Floats
+    starts: Ints
+    ends: Ints
 
 
-def ranges(found: Matches, policy: Policy) -> tuple[Ints, Ints]:
+def select(found: Matches, log_odds: Floats) -> Selection:
+    """A quote's *worth* is the logarithm of its chance of being evidence, for each token that it costs."""
+    starts, ends = _ranges(found, log_odds)
+    chance = _with_prompts(found, _with_other_sides(found, -np.logaddexp(0, -log_odds)))
+    worth = chance - np.log(_costs(found, ends - starts)) + _FAVOUR * _favoured(found)
+    by_worth = np.argsort(-_spread(found, worth), kind="stable")
+    if found.search.question.has_subject:
+        by_worth = by_worth[(worth[by_worth] >= _LEAST_WORTH) & (not _is_clear(found, chance))]
+    places = np.concatenate((_reserved(found, log_odds), by_worth))
+    return Selection(places[np.sort(np.unique(places, return_index=True)[1])], log_odds, starts, ends)
+
+
+def _is_clear(found: Matches, chance: Floats) -> bool:
+    """Whether a question after one fact has one likely answer, far ahead of all others."""
+    if found.search.question.intent not in (EXTRACTION, TEMPORAL) or found.search.question.parts or len(found) < 2:
+        return False
+    second, best = np.partition(chance, -2)[-2:]
+    return bool(best >= _CLEAR_CHANCE and best - second >= _CLEAR_LEAD)
+
+
+def _with_other_sides(found: Matches, chance: Floats) -> Floats:
+    """What revises a likely statement is as likely. So is what it revised, if the question is about a change."""
+    view, lifted = found.search.view, chance.copy()
+    both_ways = found.search.question.intent in (UPDATE, CONTRADICTION)
+    for place in np.argsort(-chance, kind="stable")[:_FOLLOWED]:
+        row = found.rows[[place]]
+        sides = np.isin(found.rows, linked(view, row, UPDATES)) & (both_ways | (found.rows > row))
+        lifted[sides] = np.maximum(lifted[sides], chance[place])
+    return lifted
+
+
+def _with_prompts(found: Matches, chance: Floats) -> Floats:
+    """Advice makes little sense without the question that it answered."""
+    if not found.search.question.asks_assistant:
+        return chance
+    of_replies = np.bincount(found.turns, np.exp(chance) * found.by(Voice.ASSISTANT))[found.turns]
+    is_prompt = found.by(Voice.PERSON) & (found.offsets < 2)
+    lifted: Floats = np.log(np.exp(chance) + is_prompt * _PROMPT_SHARE * of_replies + 1e-30)
+    return lifted
+
+
+def _favoured(found: Matches) -> Values:
+    """What a request has to respect, and what the assistant said where the answer is drawn from many turns."""
+    intent = found.search.question.intent
+    if intent == REQUEST:
+        return found.marked(INSTRUCTION)
+    return found.by(Voice.ASSISTANT) * (_REPLY_FAVOUR + found.marked(SUMMARY)) * (intent in (IN_SUMMARY, MULTI_SESSION))
+
+
+def _spread(found: Matches, worth: Floats) -> Values:
+    """Each further near-copy adds less than the one before. An overview wants a quote from every stretch of time."""
+    question = found.search.question
+    spread: Values = worth - np.log(ranks(worth, found.copies))
+    if not question.has_subject:
+        spread -= _SURVEY_DISCOUNT * np.log(ranks(spread, found.stretches))
+    elif question.is_overview:
+        spread += _FAVOUR * (ranks(spread, found.stretches) == 1)
+    return spread
+
+
+def _reserved(found: Matches, log_odds: Floats) -> Ints:
+    """The places that come first, whatever they cost."""
+    question, view = found.search.question, found.search.view
+    best = found.rows[[ranks(log_odds).argmin()]]
+    rules = found.rows[found.traits.measures["general_rule"] & (not question.needs_memory)][::-1][:_STANDING]
+    # Alone, a statement or a rule that was later revised would be a wrong answer.
+    rows = [best, updates_of(view, best), sequel(view, question, found.rows[found.leaders[:1]])]
+    rows += [updates_of(view, rules), rules]
+    if not question.has_subject:
+        spoken = found.rows[found.by(Voice.PERSON)]
+        rows += [spoken[-1:], spoken[:1], found.rows[found.marked(INSTRUCTION)][::-1][:_STANDING]]
+    wanted = np.concatenate(rows)
+    places: Ints = found.rows.searchsorted(wanted[np.isin(wanted, found.rows)])
+    return places
+
+
+def _ranges(found: Matches, log_odds: Floats) -> tuple[Ints, Ints]:
     """The characters of its message that each candidate would quote."""
     view = found.search.view
     starts, ends = view.catalog.passages.start[found.rows], view.catalog.passages.end[found.rows]
-    # A reply's span is quoted whole if it matches well or is part of the answer; else only its key sentences are.
-    whole = (found.relevance >= _STRONG * found.relevance.max()) | (reply(found) > _WHOLE_REPLY)
-    keyed = found.by_assistant & found.marked(SUMMARY) & (policy.overview | ~whole)
+    keyed: Mask = found.by(Voice.ASSISTANT) & found.marked(SUMMARY) & (log_odds < min(_WHOLE_FROM, log_odds.max()))
     parts, rows = view.catalog.parts, view.parts(SUMMARY)
     spans = parts.first[rows]
     starts[keyed] = parts.start[rows[spans.searchsorted(found.rows[keyed])]]
@@ -48,30 +122,8 @@ def ranges(found: Matches, policy: Policy) -> tuple[Ints, Ints]:
     return starts, ends
 
 
-def in_order_of_worth(found: Matches, scores: Floats, lengths: Ints, verdict: Verdict, policy: Policy) -> Ints:
-    """Places of the candidates: the best, its updates, the most relevant, then by odds of evidence per token."""
-    best = scores[verdict.admitted].max()
-    nearest = np.where(verdict.admitted, found.relevance, -1).argmax()
-    places = np.union1d(np.flatnonzero(verdict.admitted & (scores >= best - policy.reach)), nearest)
-    worth = scores[places] - np.log(lengths[places] + _LABEL_CHARS)
-    view = found.search.view
-    # Each further quote from one source, or from one stretch of time, adds less than the one before.
-    worth -= _SOURCE_BALANCE * np.log(_rank_within(view.catalog.messages.source[found.messages[places]], worth))
-    if policy.overview:
-        ranks = _rank_within(stretches(view, found.rows[places]), worth)
-        worth += _RESERVED * ((ranks == 1) & verdict.sufficient[places]) - policy.balance * np.log(ranks)
-    worth[places == nearest] += 2 * _RESERVED * found.search.question.has_subject  # whoever said it
-    first = places[scores[places].argmax()]
-    # Alone, a statement that was later revised would be a wrong answer.
-    worth[np.isin(found.rows[places], updates_of(view, found.rows[[first]]))] += 4 * _RESERVED
-    worth[places == first] = np.inf
-    return places[np.argsort(-worth, kind="stable")]
-
-
-def _rank_within(groups: Ints, values: Floats) -> Ints:
-    """From 1 for the highest value of each group."""
-    order, places = np.lexsort((-values, groups)), np.arange(len(groups))
-    firsts = np.maximum.accumulate(places * (np.diff(groups[order], prepend=-1) != 0))
-    ranks = np.empty_like(places)
-    ranks[order] = 1 + places - firsts
-    return ranks
+def _costs(found: Matches, chars: Ints) -> Floats:
+    passages = found.search.view.catalog.passages
+    shares = np.where(found.is_note, 1, chars / np.maximum(passages.end[found.rows] - passages.start[found.rows], 1))
+    costs: Floats = found.traits.measures["tokens"] * shares + _LABEL_TOKENS + _OUTCOME_TOKENS * found.by(Voice.CALL)
+    return costs

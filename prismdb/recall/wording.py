@@ -34,7 +34,6 @@ ADDING_UP = _any(
     r"in total|total (?:number|amount|cost|money|time)|altogether|combined|compare",
     r"how many (?:different|times|distinct)",
     r"(?:across|in all|over all) (?:all )?(?:my|our)",
-    r"^(?:considering|given|based on) (?:all )?(?:my|our|the|what)",
 )
 WHAT_WAS_SAID = _any(
     rf"did (?:I|we) (?!ever)(?:\w+ )?{_SAID}", r"(?:what|how|which|why) (?:\w+ ){0,3}did you|remind me"
@@ -42,10 +41,13 @@ WHAT_WAS_SAID = _any(
 WHETHER_EVER = _any(r"^(?:have|had|did) (?:I|we)|(?:I|we) ever|is it true|contradict\w*")
 FOR_HELP = _any(
     r"(?:can|could|would|will|do) you (?:please )?(?!tell|remember|recall|know)\w+",
-    r"should (?:I|we)|(?:I|we) (?:should|can use)|do I need to",
+    r"should|shall|(?:I|we) can use|do I need to|^would|(?:my|our) options|^(?:need|best)",
     r"(?:how|what|where) (?:can|could) (?:I|we)|how (?:do|would) (?:I|we|you)",
-    r"help me|any (?:tips|ideas|advice|suggestions|recommendations)|what are some|best way",
-    r"^(?:please )?(?:suggest|recommend|write|draft|plan|make|create|explain|book|find|build|give me)",
+    r"help me|(?:any|some|need) (?:\w+ )?(?:tips|ideas|advice|suggestions|recommendations)|ideas? for|ideas(?=\W*$)",
+    r"what(?: are| is|['’]?s| would be) (?:some|an? (?:\w+ )?(?:good|nice|easy|quick|cheap|fun|healthy))|best way",
+    r"(?:what|where|how) to|looking for|(?:I|we)(?: need| want| would like|['’]d like) (?:an?|some\w*|to)",
+    r"(?:^|(?<=[.,:!?] ))(?:please )?(?:suggest|recommend|write|draft|plan|make|create|explain|book|find|build|give me"
+    r"|pick|choose|propose|organi[sz]e|prepare|put together|set up|add|fix|design|translate)",
 )
 WHEN = _any(r"^when|(?:what|which) (?:date|day|month|year)|how long")
 _NOWADAYS = r"current(?:ly)?|latest|(?:right )?now|still|these days|so far"
@@ -66,6 +68,8 @@ OF_THE_ASSISTANT = _any(
     r"^(?:how|why) (?:did|have) (?:I|we|my|our)",
     r"^what (?:steps|approach|plan|strateg(?:y|ies)|advice|options) (?:did|have|was|were)",
 )
+OF_THE_PAST = _any(r"did|didn['’]t|was|were|had|remind me|remember|again")
+OF_ONESELF = _any(r"I|me|my|we|us|our")
 OF_THE_MEMORY = _any(r"who am I|my (?:(?:first|last) message|preferences|instructions)|what instructions|this document")
 NEXT_TURN = _any(rf"(?:{_SAID}|do|happened|came|come) (?:right |just |next )?(after|before)")
 
@@ -77,26 +81,27 @@ _FRAMING = (
     r"(?:I|we)(?:['’]ve| have)?(?: first)? (?:mentioned|said|brought up|discussed|talked about|covered)",
     r"(?:throughout|across|during|over|in|from|based on) (?:all )?(?:our|my|these) "
     r"(?:conversation|chat|discussion|session)s?",
-    rf"(?:mention|list|give|name|in)(?: \w+){{0,4}} {_NUMBER} (?:items|bullets|bullet points|sentences|words)",
+    rf"in {_NUMBER} (?:bullet point|bullet|line|sentence|word)s?",
 )
 FRAME = _any(*_FRAMING)
 OVERVIEW_FRAME = _any(
     *_FRAMING,
     rf"{_NOT_OWNED}(?:in )?(?:the |what |which |chronological )?(?:order|sequence)(?: in which)?",
     r"chronologically|timeline of",
-    rf"summar(?:y|i[sz]e)|recap|overview|rundown|sum up|catch me up|{_NOT_OWNED}list|reconstruct",
+    rf"summar(?:y|i[sz]e)|recap|overview|rundown|sum up|catch me up|{_NOT_OWNED}list",
     r"brief|quick|short|simple|clear|detailed|thorough|complete|comprehensive|full|overall|key|main|including",
-    r"different|various|aspects?|topics?|things|related|conversations?|discussions?|focus|everything",
+    r"things|conversations?|discussions?|everything",
     r"evolved?|develop(?:ed)?|progress(?:ed)?|over time|so far|along the way",
 )
 STATE_FRAME = _any(*_FRAMING, _NOWADAYS)
 TIME_FRAME = _any(*_FRAMING, rf"{_HOW_LONG}(?: (?:passed|elapsed|were there|are there|do I have))?")
-SUM_FRAME = _any(*_FRAMING, r"how many different|in total|altogether|combined|considering|compare")
+SUM_FRAME = _any(*_FRAMING, r"how many different|in total|altogether|combined|compare")
 
 VAGUE_TERMS = STOP_TERMS.union(
     terms("all anything chat conversation discuss during everything happen history know remember say talk up us went"),
     terms("document first give given instruction last message preference recent said thing time told"),
 )
-NAME_OR_NUMBER = re.compile(r"(?<=[^.?!] )[A-Z]\w*|\b(?=[^\W\d]{0,40}\d)\w+")
 LEADING = re.compile(r"\A(?:\W|\b(?:a|an|the|of|how|what|which|when|did|do|me|about|on|each|and|that|to)\b)*+", re.I)
 PART_BREAK = re.compile(r"[,;:?.]\s|\b(?:and|or|between|after|before|versus|vs|by the time|until|since)\b", re.I)
+# A word that follows one of these, directly or after one more word, is a thing and not a name: "the gas bill".
+DETERMINER = r"\b(?:the|an?|my|our|your|his|her|their|this|that|these|those|which|each|every|any|some|no)"

@@ -6,12 +6,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from prismdb.model.columns import Mask
-from prismdb.text.terms import terms
 
 
-def hashed(text: str) -> bytes:
+def hashed(terms: Sequence[str]) -> bytes:
     """A text's terms as a concordance takes them. They hold for this process only."""
-    return array("q", map(hash, terms(text))).tobytes()
+    return array("q", map(hash, terms)).tobytes()
 
 
 class Concordance:

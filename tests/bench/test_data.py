@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from bench.data import find_conversations
+from bench.finding import find_conversations
 from bench.errors import BenchError
 
 LOCOMO = {

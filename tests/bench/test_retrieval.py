@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from bench.data import find_conversations
+from bench.finding import find_conversations
 from bench.embedders import Hashed
 from bench.quality.memory import SOURCE, Memory
 from bench.quality.methods import METHODS, NEEDS_A_READER

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from bench.data import find_conversations
+from bench.finding import find_conversations
 from bench.embedders import Cached, Hashed, Recorded
 from bench.errors import BenchError
 from bench.measure import in_own_process

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import prismdb
-from prismdb.packs.packing import merge_packs
+from prismdb.packs.merging import merge_packs
 from prismdb.text.tokens import count_tokens
 
 COUNTERS = {

@@ -5,9 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prismdb import PrismError
-from prismdb.recall.policies import POLICIES, WEIGHTS
 from prismdb.recall.question import INTENTS, understand
-from prismdb.recall.signals import SIGNALS
 
 NOW = datetime(2024, 9, 1, tzinfo=UTC)
 

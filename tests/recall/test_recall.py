@@ -9,7 +9,6 @@ import pytest
 
 import prismdb
 from prismdb.embedding.local import LocalEmbedder
-from prismdb.recall.signals import SIGNALS
 
 CHORES = ["wash the car", "call the bank", "mow the lawn", "file the receipts", "clean the oven", "return the parcel"]
 

@@ -1,0 +1,84 @@
+"""Showing once what was said many times."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from prismdb.ingest.cues import FOLLOW_UP
+from prismdb.model.columns import Ints
+from prismdb.model.times import UNKNOWN_TIME, from_micros
+from prismdb.packs.pack import Repeats
+from prismdb.planner.view import View
+from prismdb.recall.matches import Matches, Voice
+
+_FEWEST_FOLDED = 4  # copies of a short message; fewer are separate answers, or a return to an earlier state
+_FEWEST_ALIKE = 6
+
+
+class Folded(NamedTuple):
+    row: int
+    repeats: Repeats | None = None
+
+
+class Folder:
+    """Remembers which candidates an earlier quote stands for."""
+
+    def __init__(self, found: Matches) -> None:
+        self._found, self._view = found, found.search.view
+        self._text_keys = self._view.catalog.passages.text_key[found.rows]
+        distinct, counts = np.unique(self._text_keys, return_counts=True)
+        self._repeated = set(distinct[counts > 1].tolist())
+        self._alike = np.bincount(found.copies)[found.copies]
+        self._shown: set[int] = set()
+
+    def fold(self, place: int) -> Folded | None:
+        """The span to quote for a candidate, or None if it was shown."""
+        found, row = self._found, int(self._found.rows[place])
+        if row in self._shown:
+            return None
+        # People's near-copies differ in what matters, such as a figure. So do a tool's, in an overview.
+        is_output = found.voices[place] == Voice.RESULT and not found.search.question.is_overview
+        if is_output and self._alike[place] >= _FEWEST_ALIKE:
+            alike = found.copies == found.copies[place]
+            if np.ptp(self._text_keys[alike]):
+                return self._fold_alike(row, found.rows[alike])
+        return self._fold_copies(place, row) if self._text_keys[place] in self._repeated else Folded(row)
+
+    def _fold_alike(self, row: int, alike: Ints) -> Folded:
+        """The newest stays a candidate of its own, since it may have another outcome."""
+        self._shown.update(alike[alike != _newest(self._view, alike)].tolist())
+        self._alike[np.isin(self._found.rows, alike)] = 0
+        return Folded(row, _repeats(self._view, alike)._replace(exact=False))
+
+    def _fold_copies(self, place: int, row: int) -> Folded:
+        found, view = self._found, self._view
+        copies = _copies(view, row)
+        is_whole = view.catalog.span_count[found.messages[place]] == 1
+        # "Yes, that is right" means something else each time.
+        if len(copies) < (_FEWEST_FOLDED if is_whole else 2) or (is_whole and FOLLOW_UP.match(found.texts[place])):
+            return Folded(row)
+        self._shown.update(copies.tolist())
+        return Folded(_newest(view, copies) if is_whole else row, _repeats(view, copies))
+
+
+def _copies(view: View, row: int) -> Ints:
+    """The visible spans in which the same speaker says the same."""
+    passages, messages = view.catalog.passages, view.catalog.messages
+    rows = np.flatnonzero(passages.text_key == passages.text_key[row])
+    same = view.passages[rows] & (passages.kind.codes[rows] == passages.kind.codes[row])
+    for codes in (messages.role.codes, messages.name.codes):
+        same &= codes[passages.message[rows]] == codes[passages.message[row]]
+    copies: Ints = rows[same]
+    return copies
+
+
+def _newest(view: View, copies: Ints) -> int:
+    """A repeated statement stands where it was last made, after whatever it has since overruled."""
+    return int(copies[np.lexsort((copies, view.catalog.messages.time[view.catalog.passages.message[copies]]))[-1]])
+
+
+def _repeats(view: View, copies: Ints) -> Repeats:
+    times = view.catalog.messages.time[view.catalog.passages.message[copies]]
+    known = times[times != UNKNOWN_TIME]
+    first, last = (from_micros(known.min()), from_micros(known.max())) if len(known) else (None, None)
+    return Repeats(len(copies), first, last)
