@@ -7,7 +7,8 @@ DEMO := runs/demo.prism
 demo: .venv/installed
 	@mkdir -p $(dir $(DEMO)) && rm -f $(DEMO)
 	$(BIN)/prismdb add $(DEMO) examples/conversation.jsonl --source chat
-	$(BIN)/prismdb recall $(DEMO) "When is the bakery opening?" --budget 250
+	$(BIN)/prismdb recall $(DEMO) "When is the bakery opening?" --budget 110
+	$(BIN)/prismdb recall $(DEMO) "What exercise do I do?" --budget 60
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ from prismdb import language
 from prismdb.answering.answer import Answer, Reader, answer
 from prismdb.audit import Audit
 from prismdb.context import building as context
+from prismdb.embedding.deadline import deadline
 from prismdb.engine import operations
 from prismdb.engine.appending import note_id
 from prismdb.engine.core import Engine
@@ -23,7 +24,7 @@ from prismdb.model import limits
 from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN, Hit, format_id, parse_id
 from prismdb.model.errors import InputError, NotFoundError
 from prismdb.model.limits import checked_count, checked_name, checked_text
-from prismdb.model.message import Message, Skipped, StoredMessage
+from prismdb.model.message import DEFAULT_SOURCE, Message, Skipped, StoredMessage
 from prismdb.model.pointer import Pointer
 from prismdb.model.reports import AddReport
 from prismdb.model.times import Instant, to_datetime
@@ -65,7 +66,7 @@ class Scope:
         A known id with other content makes a new revision. A forgotten message stays so, unless `revive` is set.
         """
         records, shared = read_messages(messages), checked_metadata(metadata)
-        name = DEFAULT if source is None else checked_name("source", source)
+        name = DEFAULT_SOURCE if source is None else checked_name("source", source)
         drafts = [draft_of(name, record, shared) for record in records if isinstance(record, Message)]
         if source is None and any(draft.id for draft in drafts):
             raise InputError("messages with ids need a `source`, or one conversation's ids would revise another's")
@@ -207,8 +208,13 @@ class Scope:
         """Have a language model answer from a pack, and check its citations against the file."""
         question, moment = checked_text("the question", question, limits.QUESTION_CHARS), self._now(now)
 
+        packs: list[EvidencePack] = []
+
         def recall(text: str, intent: str | None) -> EvidencePack:
-            return self.recall(text, budget=budget, intent=intent, now=moment, ranker=ranker, **filters)
+            # An embedder that has failed once is not waited for again.
+            with deadline(0 if packs and "error" in packs[-1].trace["embedding"] else None):
+                packs.append(self.recall(text, budget=budget, intent=intent, now=moment, ranker=ranker, **filters))
+            return packs[-1]
 
         return answer(
             question,

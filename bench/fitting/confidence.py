@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 import prismdb
 from bench.data import EVERYDAY, LOGS
 from bench.fitting.examples import Example
-from bench.fitting.lessons import WORDS_ALONE
 
 Ranked = tuple[Example, NDArray[np.float32]]
 
 _BY_WORDS = ("turn_overlap", "unseen_terms", "question_terms", "memory_size", "tool_share")
 _CLUES = {"by_meaning": ("plain_cosine", "cosine_lead", *_BY_WORDS), "by_words": _BY_WORDS}
 _DOUBTED_ANSWERABLE = 0.25  # of the everyday and the log questions, many of which are hard on purpose
+_DOUBTED_ABSENT = 0.9  # by words alone. Many answerable questions share no word, so they cannot set that line
 
 
 def fit_confidence(ranked: Sequence[Ranked]) -> dict[str, dict[str, float]]:
@@ -45,8 +45,11 @@ def _weights(ranked: Sequence[Ranked], clues: Sequence[str]) -> dict[str, float]
     sizes = Counter(kinds)
     model = LogisticRegression(C=10, max_iter=5000).fit(table, answerable, [100 / sizes[kind] for kind in kinds])
     [weights] = model.coef_
-    main = np.array([example.data_set in (EVERYDAY, LOGS, WORDS_ALONE) for example, _ in ranked])
-    line = np.quantile((table @ weights)[answerable & main], _DOUBTED_ANSWERABLE)
+    if "plain_cosine" in clues:
+        main = np.array([example.data_set in (EVERYDAY, LOGS) for example, _ in ranked])
+        line = np.quantile((table @ weights)[answerable & (main | ~main.any())], _DOUBTED_ANSWERABLE)
+    else:
+        line = np.quantile((table @ weights)[~answerable], _DOUBTED_ABSENT)
     return {
         name: round(float(weight), 4)
         for name, weight in zip(("bias", "log_odds", *clues), (-line, *weights), strict=True)

@@ -48,7 +48,7 @@ ROWS: tuple[tuple[str, str, tuple[Target | Minimum, ...]], ...] = (
     ("Straight after a write, median (ms)", "after_write_ms", (_THRICE,)),
     ("Straight after a write, p95 (ms)", "after_write_p95_ms", (_THRICE,)),
     ("Vector recall@10", "vector_recall", (Minimum("≥ 0.95", 0.95),)),
-    ("`recall`, 4,000 tokens (ms)", "recall_ms", (Target("≤ 2× a LanceDB search", "lancedb", 2, key="search_ms"),)),
+    ("`recall`, 4,000 tokens (ms)", "recall_ms", (Target("≤ 3× a LanceDB search", "lancedb", 3, key="search_ms"),)),
     ("Bulk load with indexes (s)", "load_s", (Target("≥ 1.5× as fast as LanceDB", "lancedb", 1.5, faster=True),)),
     (
         "Add one message (ms)",

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from prismdb.context.turns import Step, by_need, newest_steps
 from prismdb.model.columns import Mask
 from prismdb.model.errors import InputError
 from prismdb.model.limits import MESSAGE_CHARS, RESULTS, checked_count
-from prismdb.model.message import ASSISTANT, DOCUMENT, TOOL_RESULT, USER, StoredMessage
+from prismdb.model.message import ASSISTANT, DOCUMENT, SYSTEM, TOOL_RESULT, USER, StoredMessage
 from prismdb.packs.fences import fenced
 from prismdb.packs.pack import EvidencePack
 from prismdb.planner.view import View
@@ -173,6 +174,8 @@ def _unsent(view: View, source: str, layout: _Layout) -> Mask:
         unsent = np.ones(len(catalog.passages), bool)
     else:
         unsent = (catalog.messages.source == catalog.source_rows.get(source, -1))[catalog.passages.message]
+    for prompt in takewhile(lambda row: catalog.messages.role[row] == SYSTEM, view.history(source)):
+        unsent[catalog.spans(prompt)] = False  # the caller sends it
     for step in layout.steps:
         for each in filter(None, (step, step.call)):
             spans = catalog.spans(each.row)

@@ -1,10 +1,17 @@
 """A caller's deadline, carried to embedders that wait on a network."""
 
 import math
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+from prismdb.model.errors import EmbedderUnavailableError
+
+T = TypeVar("T")
 
 BRIEF_SECONDS = 5  # what a reader waits for a question's vector: time for one request, and none for a retry
 
@@ -24,3 +31,20 @@ def deadline(monotonic_time: float | None) -> Iterator[None]:
 def seconds_left() -> float:
     """Infinite when there is no deadline; zero once it has passed."""
     return max(0.0, _end.get() - time.monotonic())
+
+
+def in_time(work: Callable[[], T]) -> T:
+    """The work cannot be interrupted, so it runs in a thread that is left behind when the deadline passes."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as failure:  # raised again in the caller's thread
+            result.set_exception(failure)
+
+    if seconds_left() > 0:
+        threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    if not wait([result], seconds_left()).done:
+        raise EmbedderUnavailableError("the deadline passed before the embedder answered; try again with more time")
+    return result.result()

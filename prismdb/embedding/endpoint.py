@@ -2,12 +2,11 @@
 
 import math
 import os
-import threading
-from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from prismdb.embedding.deadline import BRIEF_SECONDS, seconds_left
+from prismdb.embedding.deadline import BRIEF_SECONDS, in_time, seconds_left
 from prismdb.model.errors import EmbedderError, EmbedderUnavailableError
 
 if TYPE_CHECKING:
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 
 # Servers built on llama.cpp answer 500 to an input that they cannot take.
 _REFUSALS = {400, 413, 422, 500}
-_DEADLINE_PASSED = "the deadline passed before the embedding endpoint answered; try again with more time"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,28 +28,13 @@ class Endpoint:
         """The reply's body. An `EmbedderError` that is not an outage means that the input may be to blame."""
         if seconds_left() == math.inf:
             return self._send(self._shared_client(), request)
-        if seconds_left() == 0:
-            raise EmbedderUnavailableError(_DEADLINE_PASSED)
         timeout = min(self.timeout, seconds_left() + 1)
         if seconds_left() <= BRIEF_SECONDS:
-            return self._send_in_time(self._shared_client().with_options(max_retries=0, timeout=timeout), request)
+            once = self._shared_client().with_options(max_retries=0, timeout=timeout)
+            return in_time(partial(self._send, once, request))
         # Closing a client of its own on the way out stops its retries.
         with self._connect(timeout) as client:
-            return self._send_in_time(client, request)
-
-    def _send_in_time(self, client: "OpenAI", request: dict[str, Any]) -> bytes:
-        """The client cannot be interrupted, so it runs in a thread that can be left behind."""
-        reply: Future[bytes] = Future()
-        threading.Thread(target=self._send_into, args=(reply, client, request), daemon=True).start()
-        if not wait([reply], seconds_left()).done:
-            raise EmbedderUnavailableError(_DEADLINE_PASSED)
-        return reply.result()
-
-    def _send_into(self, reply: Future[bytes], client: "OpenAI", request: dict[str, Any]) -> None:
-        try:
-            reply.set_result(self._send(client, request))
-        except BaseException as failure:  # raised again in the caller's thread
-            reply.set_exception(failure)
+            return in_time(partial(self._send, client, request))
 
     def _send(self, client: "OpenAI", request: dict[str, Any]) -> bytes:
         import openai

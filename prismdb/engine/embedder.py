@@ -1,15 +1,18 @@
 """A handle's embedder: matching it to the file, checking what it returns, and telling an outage from a bad input."""
 
+import math
 import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from prismdb.embedding.deadline import in_time, seconds_left
 from prismdb.embedding.local import DEFAULT_MODEL, LocalEmbedder
 from prismdb.embedding.protocol import Embedder
 from prismdb.model.columns import Floats
@@ -93,7 +96,10 @@ class CheckedEmbedder:
         new = [text for text in dict.fromkeys(texts) if text not in known]
         if new:
             embed = getattr(self.embedder, "embed_query", None) or self.embedder.embed
-            known |= zip(new, unit(self._call(embed, new, 0)), strict=True)
+            call = partial(self._call, embed, new, 0)
+            # A local model waits for no one, though its first use may take long.
+            may_wait = seconds_left() < math.inf and not isinstance(self.embedder, LocalEmbedder)
+            known |= zip(new, unit(in_time(call) if may_wait else call()), strict=True)
             with self._lock:
                 self._queries.update(known)
                 while len(self._queries) > _REMEMBERED_QUERIES:

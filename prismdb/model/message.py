@@ -14,6 +14,8 @@ TOOL_CALL = "tool_call"
 TOOL_RESULT = "tool"
 DOCUMENT = "document"
 
+DEFAULT_SOURCE = "default"
+
 
 class Place(NamedTuple):
     """Where a section or a speaker's turn starts in a document. No span crosses one."""

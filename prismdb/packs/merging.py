@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import groupby, zip_longest
-from operator import attrgetter
+from itertools import zip_longest
 
 from prismdb.packs.pack import EvidencePack
 from prismdb.packs.packing import Bundle, CountTokens, Frame, pack_quotes
@@ -14,7 +13,7 @@ def merge_packs(packs: Sequence[EvidencePack], budget: int, count_tokens: CountT
     bundles = [bundle for turn in zip_longest(*map(_bundles, packs)) for bundle in turn if bundle]
     frame = Frame(
         name_sources=len({item.pointer.source for pack in packs for item in pack.items}) > 1,
-        strong=any(pack.confidence == "strong" for pack in packs),
+        strong=packs[-1].confidence == "strong",  # another search may match well, and still not answer
         words_only=all("error" in pack.trace["embedding"] for pack in packs),
     )
     packed = pack_quotes(bundles, budget, count_tokens, frame)
@@ -28,6 +27,9 @@ def merge_packs(packs: Sequence[EvidencePack], budget: int, count_tokens: CountT
 
 
 def _bundles(pack: EvidencePack) -> list[Bundle]:
-    """Best first. A call's outcome has the call's score, which keeps the two together."""
-    ranked = sorted(pack.items, key=lambda item: -item.score)
-    return [tuple(items) for _, items in groupby(ranked, attrgetter("score", "pointer.source"))]
+    """Best first, with each call and its result together."""
+    bundles: dict[object, Bundle] = {}
+    for item in sorted(pack.items, key=lambda item: -item.score):
+        key = (item.pointer.source, item.call) if item.call else item.mark
+        bundles[key] = (*bundles.get(key, ()), item)
+    return list(bundles.values())

@@ -39,6 +39,7 @@ class PackItem:
     cut_before: bool = False
     cut_after: bool = False
     repeats: Repeats | None = None
+    call: str | None = None  # for a tool's call and its result: the id of the call's message
 
 
 class Audit(Protocol):

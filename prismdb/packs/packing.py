@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from prismdb.model.capsule import NOTE
 from prismdb.model.pointer import Pointer
-from prismdb.packs.pack import Confidence, PackItem
+from prismdb.packs.pack import Confidence, PackItem, Repeats
 from prismdb.packs.rendering import CUT, NO_EVIDENCE, WEAK, WORDS_ONLY, Headers, render, speaker
 from prismdb.text.sentences import trimmed
 
@@ -135,9 +135,9 @@ def _part(quote: PackItem, start: int, end: int, mark: int = 0) -> PackItem:
         address = pointer.scope, pointer.source, pointer.message, pointer.revision
         pointer = Pointer(*address, pointer.start + start, pointer.start + end, pointer.digest, pointer.place)
     cuts = quote.cut_before, quote.cut_after or bool(text[end:].strip())
-    about = quote.role, quote.name, quote.timestamp, quote.score
+    about = quote.role, quote.name, quote.timestamp, quote.score, mark, quote.position
     # Not by `replace`, which would take a tenth of a recall.
-    return PackItem(quote.id, quote.kind, text[start:end], pointer, *about, mark, quote.position, *cuts, quote.repeats)
+    return PackItem(quote.id, quote.kind, text[start:end], pointer, *about, *cuts, quote.repeats, quote.call)
 
 
 def _arranged(quotes: Sequence[PackItem]) -> tuple[PackItem, ...]:
@@ -169,9 +169,14 @@ def _joined(quotes: Sequence[PackItem]) -> Iterator[PackItem]:
                 pointer=replace(last.pointer, end=quote.pointer.end),
                 cut_before=last.cut_before,
                 cut_after=quote.cut_after,
-                repeats=last.repeats if last.repeats == quote.repeats else None,
+                repeats=_shared_repeats(last.repeats, quote.repeats),
             )
     yield last
+
+
+def _shared_repeats(one: Repeats | None, other: Repeats | None) -> Repeats | None:
+    """Joined words were said as often as both were. That others are like a part of them stays true."""
+    return one if one == other else next((each for each in (one, other) if each and not each.exact), None)
 
 
 def _differ(first: PackItem, second: PackItem) -> bool:

@@ -6,7 +6,7 @@
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
 
@@ -16,7 +16,7 @@ from prismdb.packs.pack import PackItem
 
 NO_EVIDENCE = "No evidence found in memory."
 WEAK = "Nothing matches closely; these are the nearest quotes."
-WORDS_ONLY = "Searched by words alone: the embedder did not answer."
+WORDS_ONLY = "Searched by words alone: the embedder failed."
 CUT = "…"
 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -34,8 +34,8 @@ _LONGEST_PLACE = 100
 def render(items: Sequence[PackItem], name_sources: bool) -> str:
     """The text of items that are in order and marked."""
     sources = {item.pointer.source for item in items}
-    sections = groupby(items, Headers(name_sources, sources))
-    return "\n".join(line for title, section in sections for line in (title, *_lines(list(section))))
+    sections, pairings = groupby(items, Headers(name_sources, sources)), _pairings(items)
+    return "\n".join(line for title, section in sections for line in (title, *_lines(list(section), pairings)))
 
 
 class Headers:
@@ -86,7 +86,24 @@ def speaker(item: PackItem) -> str:
     return f"{role} {name}" if name else role
 
 
-def _lines(section: Sequence[PackItem]) -> Iterator[str]:
+def _pairings(items: Sequence[PackItem]) -> dict[int, str]:
+    """By mark: a note on each call or result that a reader would otherwise pair with the wrong neighbour."""
+    calls = {(item.pointer.source, item.call): item.mark for item in items if item.role == TOOL_CALL}
+    answered = {(item.pointer.source, item.call) for item in items if item.role == TOOL_RESULT and item.call}
+    notes: dict[int, str] = {}
+    last_call = None
+    for item in items:
+        key = item.pointer.source, item.call
+        if item.role == TOOL_CALL and key not in answered:
+            notes[item.mark] = " (no result shown)"
+        elif item.role == TOOL_RESULT and last_call not in (None, key):
+            notes[item.mark] = f" (result of [{calls[key]}])" if item.call and key in calls else " (of another call)"
+        if item.role != TOOL_RESULT:
+            last_call = key if item.role == TOOL_CALL else None
+    return notes
+
+
+def _lines(section: Sequence[PackItem], pairings: Mapping[int, str]) -> Iterator[str]:
     clocks = [f"{when.hour:02}:{when.minute:02} " if (when := item.timestamp) else "" for item in section]
     if len(set(clocks)) == 1:
         clocks = [""] * len(section)
@@ -94,7 +111,8 @@ def _lines(section: Sequence[PackItem]) -> Iterator[str]:
         continues = index > 0 and _same_message(section[index - 1], item)
         goes_on = index + 1 < len(section) and _same_message(item, section[index + 1])
         clock = clocks[index] if not index or clocks[index] != clocks[index - 1] else ""
-        label = "" if continues and not item.repeats else f"{clock}{speaker(item)}{_repeats(item)}: "
+        notes = _repeats(item) + pairings.get(item.mark, "")
+        label = "" if continues and not item.repeats else f"{clock}{speaker(item)}{notes}: "
         before, after = CUT * (item.cut_before or continues), CUT * (item.cut_after and not goes_on)
         yield f"[{item.mark}] {label}{before}{_escaped(item.text)}{after}"
 

@@ -19,22 +19,27 @@ from prismdb.text.kin import kin
 from prismdb.text.terms import keywords
 
 # How many hits each voice has by meaning, for a budget of up to `_USUAL_BUDGET`. It has fewer by words.
-_DEPTHS = {Voice.PERSON: 220, Voice.ASSISTANT: 90, Voice.CALL: 50, Voice.RESULT: 60, Voice.DOCUMENT: 120}
+_DEPTHS = {Voice.PERSON: 220, Voice.ASSISTANT: 90, Voice.CALL: 70, Voice.RESULT: 80, Voice.DOCUMENT: 120}
 _USUAL_BUDGET = 4_000
 _DEEPEST = 20  # times the usual depth
-_FEWEST_BY_WORDS = 12
+_OVERVIEW_DEPTH = 1.5
+_FEWEST_BY_WORDS, _BY_WORDS_EVERY = 12, 6
 _PART_HITS = 16
 _SIDE_HITS = 48  # among the instructions, within a window, and under a title
 _TITLES = 4
-_LOOKED_ROUND = 24
-_REPLIES_KEYED = {
-    IN_SUMMARY: 150,
-    MULTI_SESSION: 60,
-    ORDERING: 0,
-}  # prompts whose replies' key sentences are candidates
-_MOST_ROUNDS = 3
+_ENDS = 4
 _DEEP_HITS = 1_000
 _HITS_A_STRETCH = 4
+_PROBES = 16  # hits that are tried as the text of which the others are copies
+_MOST_ROUNDS = 3
+
+# How many of the best hits bring each kind of their surroundings.
+_LOOKED_ROUND, _LOOKED_ROUND_A_VOICE = 24, 6
+_WITH_PROMPT = 96
+_WITH_FOLLOW_UP = 48
+_WITH_KEY_SENTENCES = {IN_SUMMARY: 150, MULTI_SESSION: 60, ORDERING: 0}
+_WITH_WHOLE_REPLY, _WITH_WHOLE_REPLY_IF_ASKED = 3, 8
+_WITH_EDGES = 5
 
 
 def gather(search: Search, budget: int) -> Matches:
@@ -42,7 +47,7 @@ def gather(search: Search, budget: int) -> Matches:
     if not search.view.passages.any() or not search.question.variants:
         return Matches(search, union())
     if not search.question.has_subject:
-        return Matches(search, union(*_survey(search, int(1.5 * scale * _DEPTHS[Voice.PERSON]))))
+        return Matches(search, union(*_survey(search, int(_OVERVIEW_DEPTH * scale * _DEPTHS[Voice.PERSON]))))
     hits = Matches(search, union(*_hits(search, scale)))
     if not len(hits):
         return hits
@@ -67,7 +72,7 @@ def _hits(search: Search, scale: float) -> Iterator[Ints]:
     for voice, depth in _DEPTHS.items():
         spoken = view.narrowed(voices_of(view) == voice)
         if spoken.passages.any():
-            deeper = 1.5 if question.is_overview and voice == Voice.PERSON else 1
+            deeper = _OVERVIEW_DEPTH if question.is_overview and voice == Voice.PERSON else 1
             yield from _best_past_copies(search, spoken, int(depth * scale * deeper))
             if question.is_overview and voice in (Voice.PERSON, Voice.DOCUMENT):
                 yield _best_of_each_stretch(search, spoken)
@@ -94,30 +99,36 @@ def _best(search: Search, view: View, variant: str, depth: int, by_words: bool =
     if not search.background:
         return by_text(view, wanted, depth).rows
     near = by_vector(view, search.vectors[search.variant(variant)], depth).rows
-    return union(near, by_text(view, wanted, _FEWEST_BY_WORDS + depth // 6).rows) if by_words else near
+    return union(near, by_text(view, wanted, _FEWEST_BY_WORDS + depth // _BY_WORDS_EVERY).rows) if by_words else near
 
 
 def _best_past_copies(search: Search, view: View, depth: int) -> Iterator[Ints]:
     """If near-copies of one text take a large share of the hits, the search goes on beyond them."""
     text_keys = view.catalog.passages.text_key
     rows = _best(search, view, search.question.subject, depth)
-    for round_ in range(1, _MOST_ROUNDS + 1):
-        yield rows
-        probes = Traits(view, rows[:: len(rows) // _PART_HITS + 1]).measures["fingerprint"]
-        alike = near_copies(probes, Traits(view, rows).measures["fingerprint"]).sum(axis=1)
-        if alike.max(initial=0) <= depth // 3:
+    yield rows
+    for _ in range(_MOST_ROUNDS):
+        prints = Traits(view, rows).measures["fingerprint"]
+        probes = prints[:: len(rows) // _PROBES + 1]
+        alike = near_copies(probes, prints).sum(axis=1)
+        if alike.max(initial=0) <= depth // 2:
             return
-        deep = _best(search, view, search.question.subject, round_ * max(_DEEP_HITS, depth))
+        deep = _deep(search, view, depth + _DEEP_HITS)
         [copies] = near_copies(probes[[alike.argmax()]], Traits(view, deep).measures["fingerprint"])
         view = view.narrowed(~np.isin(text_keys, text_keys[deep[copies]]))
-        rows = _best(search, view, search.question.subject, depth)
+        rows = _deep(search, view, depth) if copies.all() else deep[~copies][:depth]
+        yield rows
+
+
+def _deep(search: Search, view: View, depth: int) -> Ints:
+    """Many hits of one index, the best first."""
+    if search.background:
+        return by_vector(view, search.vectors[search.variant(search.question.subject)], depth).rows
+    return by_text(view, search.question.terms, depth).rows
 
 
 def _best_of_each_stretch(search: Search, view: View) -> Ints:
-    if search.background:
-        rows = by_vector(view, search.vectors[search.variant(search.question.subject)], _DEEP_HITS).rows
-    else:
-        rows = by_text(view, search.question.terms, _DEEP_HITS).rows
+    rows = _deep(search, view, _DEEP_HITS)
     return rows[ranks(-np.arange(len(rows)), stretches(view, rows)) <= _HITS_A_STRETCH] if len(rows) else rows
 
 
@@ -136,26 +147,27 @@ def _all_or_best(search: Search, view: View, by_words: bool) -> Iterator[Ints]:
     if len(rows) <= _SIDE_HITS:
         yield rows
     else:
-        yield from (rows[:_TITLES], rows[-_TITLES:], _best(search, view, search.question.subject, _SIDE_HITS, by_words))
+        yield from (rows[:_ENDS], rows[-_ENDS:], _best(search, view, search.question.subject, _SIDE_HITS, by_words))
 
 
 def _surroundings(hits: Matches) -> Iterator[Ints]:
     view, question = hits.search.view, hits.search.question
     leaders = hits.rows[hits.leaders]
     # Each voice has leaders of its own, or a page of tool output would be all that is looked round.
-    near = union(leaders[:_LOOKED_ROUND], hits.rows[hits.ranks_in_voice <= _LOOKED_ROUND // 4])
+    near = union(leaders[:_LOOKED_ROUND], hits.rows[hits.ranks_in_voice <= _LOOKED_ROUND_A_VOICE])
     for step in (view.before, view.after):
         yield step(near)
         yield step(step(near))
-    prompts = hits.prompts[hits.leaders[: 4 * _LOOKED_ROUND]]
+    prompts = hits.prompts[hits.leaders[:_WITH_PROMPT]]
     yield view.catalog.first_span[prompts[prompts >= 0]]
     said = leaders[hits.by(Voice.PERSON)[hits.leaders]]
-    yield view.after(said[: 2 * _LOOKED_ROUND])
-    following = view.order.following[view.order.closing[view.catalog.passages.message[said[: 2 * _LOOKED_ROUND]]]]
+    yield view.after(said[:_WITH_FOLLOW_UP])
+    following = view.order.following[view.order.closing[view.catalog.passages.message[said[:_WITH_FOLLOW_UP]]]]
     yield view.catalog.first_span[following[following >= 0]]
-    answered = replies(view, union(leaders[:_LOOKED_ROUND], said[: _REPLIES_KEYED.get(question.intent, _LOOKED_ROUND)]))
+    asking = said[: _WITH_KEY_SENTENCES.get(question.intent, _LOOKED_ROUND)]
+    answered = replies(view, union(leaders[:_LOOKED_ROUND], asking))
     yield answered[view.marked(SUMMARY)[answered]]
-    yield replies(view, leaders[: 8 if question.asks_assistant else 3])
-    yield linked(view, leaders[:5], UPDATES)
+    yield replies(view, leaders[: _WITH_WHOLE_REPLY_IF_ASKED if question.asks_assistant else _WITH_WHOLE_REPLY])
+    yield linked(view, leaders[:_WITH_EDGES], UPDATES)
     yield updates_of(view, hits.rows[hits.marked(INSTRUCTION)])
     yield sequel(view, question, leaders[:1])

@@ -1,5 +1,6 @@
 """Showing once what was said many times."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,14 @@ from prismdb.ingest.cues import FOLLOW_UP
 from prismdb.model.columns import Ints
 from prismdb.model.times import UNKNOWN_TIME, from_micros
 from prismdb.packs.pack import Repeats
+from prismdb.packs.packing import Bundle
 from prismdb.planner.view import View
 from prismdb.recall.matches import Matches, Voice
+from prismdb.text.terms import terms
 
 _FEWEST_FOLDED = 4  # copies of a short message; fewer are separate answers, or a return to an earlier state
 _FEWEST_ALIKE = 6
+_MOST_WITH_ONE_OUTCOME = 2
 
 
 class Folded(NamedTuple):
@@ -30,12 +34,16 @@ class Folder:
         self._repeated = set(distinct[counts > 1].tolist())
         self._alike = np.bincount(found.copies)[found.copies]
         self._shown: set[int] = set()
+        self._outcomes: Counter[object] = Counter()
 
     def fold(self, place: int) -> Folded | None:
         """The span to quote for a candidate, or None if it was shown."""
         found, row = self._found, int(self._found.rows[place])
         if row in self._shown:
             return None
+        if found.voices[place] == Voice.CALL:  # equal calls may end differently; see `admits`
+            alike = found.rows[found.copies == found.copies[place]]
+            return Folded(row, _repeats(self._view, alike)._replace(exact=False) if self._is_routine(place) else None)
         # People's near-copies differ in what matters, such as a figure. So do a tool's, in an overview.
         is_output = found.voices[place] == Voice.RESULT and not found.search.question.is_overview
         if is_output and self._alike[place] >= _FEWEST_ALIKE:
@@ -43,6 +51,17 @@ class Folder:
             if np.ptp(self._text_keys[alike]):
                 return self._fold_alike(row, found.rows[alike])
         return self._fold_copies(place, row) if self._text_keys[place] in self._repeated else Folded(row)
+
+    def admits(self, place: int, bundle: Bundle) -> bool:
+        """Of many calls that are alike, only a few with each outcome."""
+        if not self._is_routine(place):
+            return True
+        outcome = frozenset(term for quote in bundle[1:] for term in terms(quote.text) if term.isalpha())
+        self._outcomes[self._found.copies[place], outcome] += 1
+        return self._outcomes[self._found.copies[place], outcome] <= _MOST_WITH_ONE_OUTCOME
+
+    def _is_routine(self, place: int) -> bool:
+        return bool(self._found.voices[place] == Voice.CALL and self._alike[place] >= _FEWEST_ALIKE)
 
     def _fold_alike(self, row: int, alike: Ints) -> Folded:
         """The newest stays a candidate of its own, since it may have another outcome."""

@@ -1,4 +1,7 @@
-"""How a tool call ended. Quoted without that, a command that failed reads like one that worked."""
+"""A tool call and its result belong together.
+
+Alone, a command that failed reads like one that worked, and a short result says nothing.
+"""
 
 import re
 
@@ -6,59 +9,67 @@ from prismdb.model.message import TOOL_CALL, TOOL_RESULT, USER
 from prismdb.planner.view import View
 from prismdb.text.sentences import Range, trimmed
 
-_MOST_STEPS = 300  # messages between a call and its result, when many calls are made at once
-_WHOLE_CHARS = 160
+SHORT_RESULT_CHARS = 160
+
+_MOST_STEPS = 200  # messages between a call and its result, when many calls are made at once
 _LINE_CHARS = 120
-_END_CHARS = 400  # read at either end of a long result
+_END_CHARS = 200  # read at either end of a long result
 _LINE = re.compile(r"\S.*")
 _NUMBERED = re.compile(r"\d+[→\t:|]")  # a line of a file that was read, or of a search through files
-_VERDICT = re.compile(
-    r"(?:error|exception)s?\b|\b(?:fail(?:ed|ures?|s)?|fatal|panic|denied|refused|rejected|not found|no such|cannot"
-    r"|timed out|exit(?:ed with)?[ _](?:code|status)|passed|passing|succe(?:ss|ssful|ssfully|eded)|ok)\b",
-    re.IGNORECASE,
+_FAILED = (
+    r"(?:error|exception)s?\b|\b(?:err|fail(?:ed|ures?|s)?|fatal|panic|traceback|denied|forbidden|refused|rejected"
+    r"|aborted|killed|not found|no such|cannot|timed out|exit(?:ed with)?[ _](?:code|status))\b"
 )
+_FAILURE = re.compile(_FAILED, re.IGNORECASE)
+_VERDICT = re.compile(rf"{_FAILED}|\b(?:passed|passing|succe(?:ss|ssful|ssfully|eded)|ok)\b", re.IGNORECASE)
 
 
-def outcome_of(view: View, call: int) -> tuple[int, Range] | None:
-    """The span and the range of the call's result that tell how it ended, if the view may see them."""
-    catalog = view.catalog
-    if (result := _result_of(view, call)) is None:
-        return None
-    start, end = _telling_range(catalog.messages.text[result])
-    part = catalog.part(0, "", result, start, end)
-    return (part.first, (start, end)) if start < end and view.passages[part.first : part.last + 1].all() else None
-
-
-def _result_of(view: View, call: int) -> int | None:
+def counterpart(view: View, own: int) -> int | None:
+    """A call's result, or a result's call: the nearest with its id or, without ids, of its turn and its tool."""
     catalog, messages = view.catalog, view.catalog.messages
-    call_id, message = catalog.details(call).call_id, call
+    if messages.role[own] not in (TOOL_CALL, TOOL_RESULT):
+        return None
+    adjacent = view.order.following if messages.role[own] == TOOL_CALL else view.order.previous
+    own_id, other = catalog.details(own).call_id, own
     for _ in range(_MOST_STEPS):
-        message = int(view.order.following[message])
-        if message < 0 or messages.role[message] == USER:
+        other = int(adjacent[other])
+        if other < 0 or (messages.role[other] == USER and not own_id):
             break
-        if messages.role[message] in (TOOL_CALL, TOOL_RESULT):
-            other_id = catalog.details(message).call_id
-            same = (
-                other_id == call_id if call_id and other_id else messages.name[message] in (messages.name[call], None)
-            )
-            if same:  # a later call with the same id means that this one got no result
-                return message if messages.role[message] == TOOL_RESULT else None
+        if messages.role[other] in (TOOL_CALL, TOOL_RESULT):
+            other_id, names = catalog.details(other).call_id, {messages.name[own], messages.name[other]} - {None}
+            if other_id == own_id if own_id and other_id else len(names) <= 1:
+                # If it has the same role, a server reused the id, and this one's counterpart is missing.
+                return other if messages.role[other] != messages.role[own] else None
     return None
 
 
-def _telling_range(text: str) -> Range:
-    """All of a short result. Of a long one, the last line at either end that gives a verdict, or else the first."""
+def gist(role: str, text: str) -> Range:
+    """What is quoted of a call or a result for the other's sake: a call's start, or how a result ended."""
     start, end = trimmed(text, 0, len(text))
-    if end - start <= _WHOLE_CHARS:
+    if role == TOOL_CALL:
+        return _cut(text, start, end)
+    if end - start <= SHORT_RESULT_CHARS:
         return start, end
     head = list(_LINE.finditer(text, start, start + _END_CHARS))[:2]
-    tail = [line for line in _LINE.finditer(text, max(end - _END_CHARS, start), end) if line.start() > start][1:][-4:]
-    telling = (line for line in (*tail[::-1], *head) if _VERDICT.search(line[0]) and not _NUMBERED.match(line[0]))
-    start, end = next(telling, head[0]).span()
+    tail = list(_LINE.finditer(text, max(end - _END_CHARS, start), end))
+    tail = tail[len(tail) > 1 :]  # the first may be the end of a line
+    # From the first verdict on, since "2 failed" may be followed by "cleanup ok", and an error by "12 passed".
+    if verdicts := [line for line in tail if _VERDICT.search(line[0]) and not _NUMBERED.match(line[0])]:
+        return _from_a_word(text, verdicts[0].start(), end)
+    failures = [line for line in head if _FAILURE.search(line[0]) and not _NUMBERED.match(line[0])]
+    is_log = not failures and len(tail) > 1 and not _NUMBERED.match(tail[-1][0])
+    return _cut(text, *(tail[-1] if is_log else (failures or head)[0]).span())
+
+
+def _from_a_word(text: str, start: int, end: int) -> Range:
+    if start and not text[start - 1].isspace():
+        start = max(text.find(" ", start, start + _LINE_CHARS // 4), start)
+    return trimmed(text, start, end)
+
+
+def _cut(text: str, start: int, end: int) -> Range:
+    """The range, ended after a word if it is longer than a line."""
     if end - start > _LINE_CHARS:
-        verdict = _VERDICT.search(text, start, end)
-        if verdict and verdict.end() > start + _LINE_CHARS:
-            start = text.rfind(" ", start, verdict.end() - _LINE_CHARS // 2) + 1 or verdict.start()
         last_space = text.rfind(" ", start + _LINE_CHARS // 2, start + _LINE_CHARS + 1)
-        end = min(end, last_space if last_space > 0 and end - start > _LINE_CHARS else start + _LINE_CHARS)
+        end = last_space if last_space > 0 else start + _LINE_CHARS
     return trimmed(text, start, end)

@@ -1,18 +1,19 @@
 """From a question to a pack: gather candidates, give each its odds, and fit the likeliest into the budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from prismdb.model.columns import Floats
+from prismdb.model.columns import Floats, Ints
 from prismdb.model.errors import InputError
 from prismdb.packs.pack import PackItem
-from prismdb.packs.packing import Bundle, CountTokens, Frame, Packed, pack_quotes
+from prismdb.packs.packing import CountTokens, Frame, Packed, pack_quotes
 from prismdb.planner.view import View
 from prismdb.recall.candidates import gather
 from prismdb.recall.features import features_of
+from prismdb.recall.matches import Matches
 from prismdb.recall.quoting import bundles
 from prismdb.recall.ranker import Candidates, Ranker
 from prismdb.recall.search import Search
@@ -37,17 +38,19 @@ def recall(
     found = gather(search, budget)
     watch.lap("gather")
 
-    chosen: Iterable[Bundle] = ()
-    strong = False
-    if len(found):
+    frame = Frame(_has_several_sources(search.view), strong=True, words_only=words_only)
+    if not len(found):
+        packed, signals = pack_quotes((), budget, count_tokens, frame), {}
+        watch.lap("rank")
+    else:
         candidates = Candidates(found.texts, features_of(found))
         log_odds = _checked(ranker.log_odds(candidates), len(found))
-        strong = ranker.is_strong(candidates, log_odds) or not question.has_subject
-        chosen = bundles(found, select(found, log_odds), budget, count_tokens)
-    watch.lap("rank")
-
-    packed = pack_quotes(chosen, budget, count_tokens, Frame(_has_several_sources(search.view), strong, words_only))
-    signals = _explained(ranker, candidates, log_odds, packed.items) if packed.items else {}
+        frame = frame._replace(strong=ranker.is_strong(candidates, log_odds) or not question.has_subject)
+        chosen = select(found, log_odds)
+        watch.lap("rank")
+        packed = pack_quotes(bundles(found, chosen, budget, count_tokens), budget, count_tokens, frame)
+        places = _places_of(packed.items, found, log_odds)
+        signals = dict(enumerate(ranker.explain(candidates, places, log_odds), 1))
     watch.lap("pack")
 
     window = question.window
@@ -66,10 +69,10 @@ def recall(
 
 
 def _checked(log_odds: object, count: int) -> Floats:
-    values = np.asarray(log_odds, np.float32)
-    if values.shape != (count,) or not np.isfinite(values).all():
+    values = np.asarray(log_odds)
+    if values.shape != (count,) or values.dtype.kind not in "fiu" or not np.isfinite(values.astype(np.float32)).all():
         raise InputError(f"a ranker's log_odds must return a finite number for each of the {count} candidates")
-    return values
+    return values.astype(np.float32)
 
 
 def _has_several_sources(view: View) -> bool:
@@ -77,11 +80,9 @@ def _has_several_sources(view: View) -> bool:
     return len(sources) > 0 and bool(np.ptp(sources))
 
 
-def _explained(
-    ranker: Ranker, candidates: Candidates, log_odds: Floats, items: Sequence[PackItem]
-) -> dict[int, dict[str, float]]:
-    """By mark: what the features added to the item's score."""
-    # By score, not by id: a repeated statement is quoted from its newest copy, and an outcome for its call's sake.
-    place_of = {score: place for place, score in enumerate(log_odds.tolist())}
-    places = np.array([place_of[item.score] for item in items])
-    return dict(zip((item.mark for item in items), ranker.explain(candidates, places, log_odds), strict=True))
+def _places_of(items: Sequence[PackItem], found: Matches, log_odds: Floats) -> Ints:
+    """The candidate that each was quoted for. A newest copy, or a call's outcome, has another one's score."""
+    scores, ids = log_odds.tolist(), found.search.view.catalog.passages.id[found.rows].tolist()
+    by_score = {score: place for place, score in enumerate(scores)}
+    own = {key: place for place, key in enumerate(zip(ids, scores, strict=True))}
+    return np.array([own.get((int(item.id, 16), item.score), by_score[item.score]) for item in items], np.int64)

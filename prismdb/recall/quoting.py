@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from prismdb.model.capsule import NOTE, SPAN, format_id
 from prismdb.model.message import TOOL_CALL
@@ -11,7 +12,7 @@ from prismdb.packs.packing import Bundle, CountTokens
 from prismdb.planner.view import View
 from prismdb.recall.folding import Folder
 from prismdb.recall.matches import Matches
-from prismdb.recall.outcomes import outcome_of
+from prismdb.recall.outcomes import SHORT_RESULT_CHARS, counterpart, gist
 from prismdb.recall.search import Search
 from prismdb.recall.selection import Selection
 from prismdb.text.sentences import sentences
@@ -44,9 +45,23 @@ def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountT
             text = view.catalog.messages.text[message]
             if not fits(text[start:end]):
                 start = _best_start(found.search, text, start, end, fits)
-            quote = _quote(view, folded.row, start, end, score, folded.repeats)
-            outcome = outcome_of(view, message) if quote.role == TOOL_CALL else None
-            yield (quote, _quote(view, outcome[0], *outcome[1], score, None)) if outcome else (quote,)
+            bundle = _with_counterpart(view, message, _quote(view, folded.row, start, end, score, folded.repeats))
+            if folder.admits(place, bundle):
+                yield bundle
+
+
+def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
+    """A call with its outcome, and a short result with its call, as far as the view may see them."""
+    messages = view.catalog.messages
+    if (other := counterpart(view, message)) is None:
+        return (quote,)
+    is_call, companions = quote.role == TOOL_CALL, []
+    if is_call or len(messages.text[message]) <= SHORT_RESULT_CHARS:
+        part = view.catalog.part(0, SPAN, other, *gist(messages.role[other], messages.text[other]))
+        if part.start < part.end and view.passages[part.first : part.last + 1].all():
+            companions.append(_quote(view, part.first, part.start, part.end, quote.score, None))
+    call = messages.id[message if is_call else other]
+    return tuple(replace(each, call=call) for each in (quote, *companions))
 
 
 def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Repeats | None) -> PackItem:

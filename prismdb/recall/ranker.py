@@ -42,7 +42,7 @@ class Ranker:
                 case: {str(name): float(weight) for name, weight in data["confidence"][case].items()}
                 for case in ("by_meaning", "by_words")
             }
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
             raise InputError(f"this is not a ranker ({error!r:.200}); `python -m bench fit` makes one") from None
 
     @classmethod
@@ -87,7 +87,9 @@ class Ranker:
 
     def _table(self, candidates: Candidates) -> Floats:
         _check_known(self._features, candidates.features)
-        return np.array([candidates.features[name] for name in self._features], np.float32)
+        return np.array([candidates.features[name] for name in self._features], np.float32).reshape(
+            len(self._features), len(candidates)
+        )
 
 
 def _check_known(needed: Iterable[str], known: Container[str]) -> None:

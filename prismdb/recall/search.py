@@ -11,7 +11,7 @@ from prismdb.model.times import UNKNOWN_TIME, from_micros, to_micros
 from prismdb.planner.view import View
 from prismdb.recall.background import Background
 from prismdb.recall.question import Question
-from prismdb.recall.titles import Titles
+from prismdb.recall.titles import titled
 from prismdb.text.kin import kin
 from prismdb.text.terms import STOP_TERMS, terms
 
@@ -56,8 +56,7 @@ class Search:
     @cached_property
     def titled(self) -> Mask:
         """A row for each of the question's terms, marking the sources that have it in their title."""
-        titles, sources = Titles.of(self.view), len(self.view.catalog.sources)
-        return np.array([titles.holding(term, sources) for term in self.question.terms], bool).reshape(-1, sources)
+        return titled(self.view, self.question.terms)
 
     @cached_property
     def shares(self) -> Floats:

@@ -8,21 +8,26 @@ from prismdb.model.capsule import INSTRUCTION, SUMMARY, UPDATES
 from prismdb.model.columns import Floats, Ints, Mask
 from prismdb.recall.arrays import Values, ranks
 from prismdb.recall.matches import Matches, Voice
+from prismdb.recall.outcomes import SHORT_RESULT_CHARS
 from prismdb.recall.question import CONTRADICTION, EXTRACTION, MULTI_SESSION, REQUEST, TEMPORAL, UPDATE
 from prismdb.recall.question import SUMMARY as IN_SUMMARY
-from prismdb.recall.surroundings import linked, sequel, updates_of
+from prismdb.recall.reserving import reserved
+from prismdb.recall.surroundings import linked
+from prismdb.recall.traits import contained
 
 _LABEL_TOKENS = 12  # what a mark, a speaker and a share of a header cost
-_OUTCOME_TOKENS = 25
-_LEAST_WORTH = np.log(8e-6)
+_COMPANION_TOKENS = 25  # a call's outcome, or a short result's call
+_LEAST_WORTH = np.log(8e-6)  # 4,000 tokens of such quotes would hold the answer three times in a hundred
 _CLEAR_CHANCE, _CLEAR_LEAD = np.log(0.3), np.log(20)  # with which one candidate is the answer, and needs no others
-_WHOLE_FROM = -3  # the log odds from which a reply's span is quoted whole, and not only its key sentences
+_WHOLE_FROM = -3  # the log odds from which an overview quotes a reply's span whole, and not only its key sentences
 _PROMPT_SHARE = 0.3  # of its reply's chance
 _FAVOUR = 1  # a quote that the answer can ill do without counts e times its chance
-_REPLY_FAVOUR = 0.5
-_SURVEY_DISCOUNT = 3
+_REPLY_FAVOUR = 0.5  # of that, for a reply's span; a key sentence gets it all on top
+_SURVEY_DISCOUNT = 3  # how fast further quotes from one stretch of time lose their worth in a survey
 _FOLLOWED = 3  # of the likeliest statements, to what they revise and are revised by
-_STANDING = 3  # instructions that are quoted whatever their odds
+_ECHO_WEIGHT = 2  # in near-copies
+_ECHOED = 100  # of the worthiest calls and results, whose words the others are checked against
+_MANY_TURNS = (IN_SUMMARY, MULTI_SESSION)
 
 
 class Selection(NamedTuple):
@@ -41,17 +46,20 @@ def select(found: Matches, log_odds: Floats) -> Selection:
     worth = chance - np.log(_costs(found, ends - starts)) + _FAVOUR * _favoured(found)
     by_worth = np.argsort(-_spread(found, worth), kind="stable")
     if found.search.question.has_subject:
-        by_worth = by_worth[(worth[by_worth] >= _LEAST_WORTH) & (not _is_clear(found, chance))]
-    places = np.concatenate((_reserved(found, log_odds), by_worth))
+        by_worth = by_worth[((worth >= _LEAST_WORTH) & ~_outshone(found, chance))[by_worth]]
+    places = np.concatenate((reserved(found, log_odds), by_worth))
     return Selection(places[np.sort(np.unique(places, return_index=True)[1])], log_odds, starts, ends)
 
 
-def _is_clear(found: Matches, chance: Floats) -> bool:
-    """Whether a question after one fact has one likely answer, far ahead of all others."""
-    if found.search.question.intent not in (EXTRACTION, TEMPORAL) or found.search.question.parts or len(found) < 2:
-        return False
-    second, best = np.partition(chance, -2)[-2:]
-    return bool(best >= _CLEAR_CHANCE and best - second >= _CLEAR_LEAD)
+def _outshone(found: Matches, chance: Floats) -> Mask:
+    """If a question after one fact has one likely answer, far ahead: all but what people later said of the same."""
+    question, best = found.search.question, chance.argmax()
+    is_clear = chance[best] >= _CLEAR_CHANCE and np.count_nonzero(chance > chance[best] - _CLEAR_LEAD) == 1
+    if not is_clear or question.intent not in (EXTRACTION, UPDATE, TEMPORAL) or question.parts:
+        return np.zeros(len(found), bool)
+    may_revise = found.by(Voice.PERSON) & (found.times >= found.times[best]) & found.held.any(axis=0)
+    outshone: Mask = ~may_revise
+    return outshone
 
 
 def _with_other_sides(found: Matches, chance: Floats) -> Floats:
@@ -80,13 +88,13 @@ def _favoured(found: Matches) -> Values:
     intent = found.search.question.intent
     if intent == REQUEST:
         return found.marked(INSTRUCTION)
-    return found.by(Voice.ASSISTANT) * (_REPLY_FAVOUR + found.marked(SUMMARY)) * (intent in (IN_SUMMARY, MULTI_SESSION))
+    return found.by(Voice.ASSISTANT) * (_REPLY_FAVOUR + found.marked(SUMMARY)) * (intent in _MANY_TURNS)
 
 
 def _spread(found: Matches, worth: Floats) -> Values:
     """Each further near-copy adds less than the one before. An overview wants a quote from every stretch of time."""
     question = found.search.question
-    spread: Values = worth - np.log(ranks(worth, found.copies))
+    spread: Values = worth - np.log(np.maximum(ranks(worth, found.copies), 1 + _ECHO_WEIGHT * _echoes(found, worth)))
     if not question.has_subject:
         spread -= _SURVEY_DISCOUNT * np.log(ranks(spread, found.stretches))
     elif question.is_overview:
@@ -94,20 +102,13 @@ def _spread(found: Matches, worth: Floats) -> Values:
     return spread
 
 
-def _reserved(found: Matches, log_odds: Floats) -> Ints:
-    """The places that come first, whatever they cost."""
-    question, view = found.search.question, found.search.view
-    best = found.rows[[ranks(log_odds).argmin()]]
-    rules = found.rows[found.traits.measures["general_rule"] & (not question.needs_memory)][::-1][:_STANDING]
-    # Alone, a statement or a rule that was later revised would be a wrong answer.
-    rows = [best, updates_of(view, best), sequel(view, question, found.rows[found.leaders[:1]])]
-    rows += [updates_of(view, rules), rules]
-    if not question.has_subject:
-        spoken = found.rows[found.by(Voice.PERSON)]
-        rows += [spoken[-1:], spoken[:1], found.rows[found.marked(INSTRUCTION)][::-1][:_STANDING]]
-    wanted = np.concatenate(rows)
-    places: Ints = found.rows.searchsorted(wanted[np.isin(wanted, found.rows)])
-    return places
+def _echoes(found: Matches, worth: Floats) -> Ints:
+    """How many worthier calls and results hold nearly all of one's words: code is read, edited and shown again."""
+    places = np.flatnonzero(found.by(Voice.CALL) | found.by(Voice.RESULT))
+    places = places[np.argsort(-worth[places], kind="stable")]
+    prints, echoes = found.traits.measures["fingerprint"][places], np.zeros(len(found), np.int64)
+    echoes[places] = np.tril(contained(prints, prints[:_ECHOED]), -1).sum(axis=1)
+    return echoes
 
 
 def _ranges(found: Matches, log_odds: Floats) -> tuple[Ints, Ints]:
@@ -115,6 +116,7 @@ def _ranges(found: Matches, log_odds: Floats) -> tuple[Ints, Ints]:
     view = found.search.view
     starts, ends = view.catalog.passages.start[found.rows], view.catalog.passages.end[found.rows]
     keyed: Mask = found.by(Voice.ASSISTANT) & found.marked(SUMMARY) & (log_odds < min(_WHOLE_FROM, log_odds.max()))
+    keyed &= found.search.question.is_overview or found.search.question.intent in _MANY_TURNS
     parts, rows = view.catalog.parts, view.parts(SUMMARY)
     spans = parts.first[rows]
     starts[keyed] = parts.start[rows[spans.searchsorted(found.rows[keyed])]]
@@ -125,5 +127,7 @@ def _ranges(found: Matches, log_odds: Floats) -> tuple[Ints, Ints]:
 def _costs(found: Matches, chars: Ints) -> Floats:
     passages = found.search.view.catalog.passages
     shares = np.where(found.is_note, 1, chars / np.maximum(passages.end[found.rows] - passages.start[found.rows], 1))
-    costs: Floats = found.traits.measures["tokens"] * shares + _LABEL_TOKENS + _OUTCOME_TOKENS * found.by(Voice.CALL)
+    tokens, is_whole = found.traits.measures["tokens"], found.search.view.catalog.span_count[found.messages] == 1
+    accompanied = found.by(Voice.CALL) | (found.by(Voice.RESULT) & is_whole & (chars <= SHORT_RESULT_CHARS))
+    costs: Floats = tokens * shares + _LABEL_TOKENS + _COMPANION_TOKENS * accompanied
     return costs

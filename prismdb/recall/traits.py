@@ -19,7 +19,7 @@ Fingerprints = NDArray[np.uint64]
 
 _MOST_KEPT = 50_000
 _FINGERPRINT_BITS = 256
-_NEAR_COPY = 0.8  # of their words that two passages share
+_NEAR_COPY = np.float32(0.8)  # of their words that two passages share
 _FIRST_PERSON = frozenset(terms("I me my we our"))
 _SECOND_PERSON = frozenset(terms("you your"))
 _LASTING = frozenset(terms("always never every only usually since ever anymore daily strictly"))
@@ -84,13 +84,28 @@ class Traits:
 
 def near_copies(some: Fingerprints, others: Fingerprints) -> Mask:
     """A row for each of some passages, marking the others that have nearly the same words, numbers aside."""
+    shared = _shared_words(some, others)
+    in_either = _words(some)[:, None] + _words(others) - shared
+    alike: Mask = (shared >= _NEAR_COPY * in_either) & (shared > 0)
+    return alike
+
+
+def contained(some: Fingerprints, others: Fingerprints) -> Mask:
+    """A row for each of some passages, marking the others that have nearly all of its words."""
+    within: Mask = _shared_words(some, others) >= _NEAR_COPY * _words(some)[:, None]
+    return within
+
+
+def _words(prints: Fingerprints) -> NDArray[np.uint16]:
+    counts: NDArray[np.uint16] = np.bitwise_count(prints).sum(axis=1, dtype=np.uint16)
+    return counts
+
+
+def _shared_words(some: Fingerprints, others: Fingerprints) -> NDArray[np.uint16]:
     shared = np.zeros((len(some), len(others)), np.uint16)
     for mine, theirs in zip(some.T, others.T, strict=True):
         shared += np.bitwise_count(mine[:, None] & theirs)
-    sizes = [np.bitwise_count(each).sum(axis=1, dtype=np.uint16) for each in (some, others)]
-    in_either = sizes[0][:, None] + sizes[1] - shared
-    alike: Mask = (shared >= np.float32(_NEAR_COPY) * in_either) & (shared > 0)
-    return alike
+    return shared
 
 
 def _read(view: View, row: int, is_instruction: bool) -> tuple[tuple[object, ...], tuple[str, bytes, bytes]]:

@@ -148,6 +148,26 @@ def test_a_guess_from_no_evidence_is_not_delivered(db):
     assert "negative" not in answer.text
 
 
+@pytest.mark.parametrize(
+    "question", ["Dinner tonight?", "What's a good dinner?", "Given my schedule, what should I cook?"]
+)
+def test_a_wrong_guess_at_the_intent_does_not_cost_the_answer(db, question):
+    reader = Script("Try a risotto.")
+    assert db.answer(question, reader=reader).text == "Try a risotto."
+    assert "use your own knowledge" in reader.prompts[0][0]["content"]
+
+
+def test_the_reader_is_told_of_doubt_and_may_abstain(db):
+    reader = Script("NO EVIDENCE", "NO EVIDENCE")
+    assert db.answer("Which vet treated the beagle for worms last winter?", reader=reader).abstained
+    assert "<evidence>\nNothing matches closely" in reader.prompts[0][1]["content"]
+
+
+def test_a_refined_pack_keeps_the_doubt(db):
+    answer = db.answer("What is my blood type?", reader=Script("NO EVIDENCE\nSEARCH: beagle Rex", "NO EVIDENCE"))
+    assert [pack.confidence for pack in answer.packs] == ["none", "weak"]
+
+
 def test_the_policy_follows_the_intent(db):
     def policy(intent):
         return prismdb.reader_prompt("Berlin", db.recall("Berlin", intent=intent))[0]["content"]

@@ -1,3 +1,5 @@
+import copy
+import dataclasses
 import pickle
 import re
 from html import unescape
@@ -61,15 +63,32 @@ def test_nothing_hidden_or_filtered_out_is_shown_or_counted(db):
     assert "1 message in 1 source" in page
 
 
-def test_a_pack_is_drawn_as_it_was_recalled_without_the_file_or_other_messages(db):
+def test_a_pack_is_drawn_as_it_was_recalled_without_the_file(db):
     db.add({"role": "user", "content": "The locker code is 4471.", "id": "code"}, source="gym")
-    db.add("Quetzal.", source="birds")
     pack = db.recall("locker code")
     page = pack.to_html()
     db.add({"role": "user", "content": "The locker code is 9902.", "id": "code"}, source="gym")
     db.close()
-    assert pickle.loads(pickle.dumps(pack)).to_html() == pack.to_html() == page
-    assert b"Quetzal" not in pickle.dumps(pack)
+    assert pack.to_html() == page
+
+
+def test_a_pickled_or_logged_pack_holds_only_its_quotes(db):
+    db.add(paragraphs(*(["Quetzal."] * 300), "The locker code is 4471.", *(["Quetzal."] * 300)))
+    pack = db.recall("What is the locker code?", budget=40)
+    assert "Quetzal" in pack.to_html()
+    for kept in (pack, dataclasses.asdict(pack), copy.deepcopy(pack)):
+        assert b"Quetzal" not in pickle.dumps(kept)
+        assert len(pickle.dumps(kept)) < 3000
+    again = pickle.loads(pickle.dumps(pack))
+    assert again == pack
+    assert texts(again.to_html(), "<mark>(.*?)</mark>") == [item.text for item in pack.items]
+
+
+def test_a_weak_pack_says_so(db):
+    db.add(["Rain is forecast.", "The code compiles."])
+    pack = db.recall("What is the code for my locker at the swimming pool?")
+    assert "Nothing matches closely" in pack.to_html()
+    assert "Nothing matches closely" in pack._repr_html_()
 
 
 def test_a_note_is_shown_as_a_note(db):

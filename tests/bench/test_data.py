@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from bench.finding import find_conversations
 from bench.errors import BenchError
+from bench.finding import find_beam, find_conversations
 
 LOCOMO = {
     "session_1_date_time": "1:56 pm on 8 May, 2023",
@@ -18,12 +18,12 @@ LOCOMO = {
 
 
 def test_conversations_come_by_tier_in_numerical_order(beam):
-    assert list(map(str, find_conversations([beam]))) == ["100K/2", "100K/10", "10M/1"]
+    assert list(map(str, find_beam(beam))) == ["100K/2", "100K/10", "10M/1"]
     assert list(map(str, find_conversations([beam / "chats"], ["100K"], "smoke"))) == ["100K/2"]
 
 
 def test_messages_have_their_batchs_date_and_no_label(beam):
-    messages = find_conversations([beam])[0].messages()
+    messages = find_beam(beam)[0].messages()
     assert messages[4] == {
         "id": "4",
         "role": "user",
@@ -35,7 +35,7 @@ def test_messages_have_their_batchs_date_and_no_label(beam):
 
 
 def test_evidence_is_read_from_lists_and_from_objects_of_lists(beam):
-    assert [question.evidence for question in find_conversations([beam])[0].questions()] == [
+    assert [question.evidence for question in find_beam(beam)[0].questions()] == [
         (),
         ("0", "4"),
         ("0",),
@@ -58,7 +58,7 @@ def test_locomo_reads_the_same_from_its_zip_and_from_a_folder(tmp_path):
         archive.writestr("locomo10/26.json", json.dumps(LOCOMO))
         archive.writestr("__MACOSX/locomo10/._26.json", "not JSON")
     (tmp_path / "26.json").write_text(json.dumps(LOCOMO))
-    (zipped,), (loose,) = find_conversations([tmp_path / "checkout"]), find_conversations([tmp_path])
+    (zipped,), (loose,) = (find_conversations([root], ["locomo"]) for root in (tmp_path / "checkout", tmp_path))
     assert (zipped.digest(), zipped.messages()) == (loose.digest(), loose.messages())
     assert [(each["name"], each["timestamp"]) for each in zipped.messages()] == [("Ada", "2023-05-08T13:56:00")]
     assert [(each.category, each.evidence) for each in zipped.questions()] == [("single_hop", ("D1:1", "D1:2"))]
@@ -69,4 +69,4 @@ def test_a_missing_tier_and_a_damaged_file_are_named(beam):
         find_conversations([beam], ["1M"])
     (beam / "chats" / "100K" / "2" / "chat.json").write_text('[{"turns": 3}]')
     with pytest.raises(BenchError, match=r"2/chat\.json is not in the benchmark's layout"):
-        find_conversations([beam])[0].messages()
+        find_beam(beam)[0].messages()

@@ -4,8 +4,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from bench.finding import find_conversations
 from bench.embedders import Hashed
+from bench.finding import find_conversations
 from bench.quality.memory import SOURCE, Memory
 from bench.quality.methods import METHODS, NEEDS_A_READER
 
@@ -32,15 +32,23 @@ def test_every_method_keeps_to_its_budget_and_sees_no_label(bench, retrieving, e
     assert rows["recent", 25]["score"] == 0
     assert all(row["pack_tokens"] <= budget for (name, budget), row in rows.items() if name != "replay")
     assert rows["replay", 25]["reduction"] == 0
-    assert {group: asked for group, (_, asked) in rows["prismdb", 400]["abstained"].items()} == {
-        "answerable": 6,
-        "unanswerable": 2,
-        "foreign": 6,
-        "unrelated": 60,
-    }
+    asked = {group: sum(counts.values()) for group, counts in rows["prismdb", 400]["confidence"].items()}
+    assert asked == {"answerable": 6, "absent": 2}
     assert embedder.texts
     assert "LABEL" not in json.dumps(embedder.texts) + "".join(file.read_text() for file in out.rglob("*.json"))
     assert (out / "recall.png").exists() == bool(find_spec("matplotlib"))
+
+
+def test_cases_on_files_are_scored_and_those_fitted_on_can_be_left_out(bench, beam, embedder, tmp_path):
+    methods = ["--method=prismdb", "--method=prismdb-vector", "--method=replay"]
+    report = bench(
+        "retrieval", beam, "--out", tmp_path / "run", "--tier=documents", "--held-out", "--budget=300", *methods
+    )
+    rows = rows_of(tmp_path / "run")
+    assert "| documents | club |" in report
+    assert (
+        0 < rows["prismdb-vector", 300]["score"] < rows["prismdb", 300]["score"] < rows["replay", 300]["score"] == 100
+    )
 
 
 def test_a_memory_holds_the_messages_and_nothing_else(beam, tmp_path):

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from bench.finding import find_conversations
 from bench.embedders import Cached, Hashed, Recorded
 from bench.errors import BenchError
+from bench.finding import find_beam
 from bench.measure import in_own_process
 from bench.speed import scale, stages
 from bench.speed.corpus import Corpus, prepare
@@ -21,7 +21,7 @@ def folder(beam, tmp_path):
         {"role": "user", "id": n, "content": f"Greenhouse tray number {n:04} has tomato plants."} for n in range(80)
     ]
     (beam / "chats" / "100K" / "2" / "chat.json").write_text(json.dumps([{"batch_number": 1, "turns": [rows]}]))
-    prepare(find_conversations([beam]), 30, Hashed()).save(tmp_path / "corpus")
+    prepare(find_beam(beam), 30, Hashed()).save(tmp_path / "corpus")
     return tmp_path
 
 

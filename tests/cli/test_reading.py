@@ -18,7 +18,7 @@ def test_recall_prints_the_pack_and_nothing_else(cli, chat):
 
 def test_every_item_of_a_pack_can_be_shown(cli, chat):
     pack = cli.json("recall", chat, "Berlin")
-    assert pack["found"]
+    assert (pack["found"], pack["confidence"]) == (True, "strong")
     for item in pack["items"]:
         assert cli("show", chat, item["pointer"]).stdout == item["text"] + "\n"
 

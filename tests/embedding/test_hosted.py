@@ -9,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
+import prismdb
+from prismdb.embedding import endpoint
 from prismdb.embedding.deadline import deadline
 from prismdb.embedding.hosted import OpenAIEmbedder
 from prismdb.model.errors import EmbedderError, EmbedderUnavailableError, InputError
@@ -158,11 +160,24 @@ def test_the_dimension_must_be_the_one_asked_for_or_seen_before(server):
         embedder.embed(["a"])
 
 
+@pytest.mark.parametrize("brief", [0, 5], ids=["with retries", "one attempt"])
 @pytest.mark.parametrize("reply", [None, error(429)], ids=["silence", "long retry delay"])
-def test_a_deadline_wins_over_the_timeout_and_the_retries(server, reply):
+def test_a_deadline_wins_over_the_timeout_and_the_retries(server, monkeypatch, reply, brief):
+    monkeypatch.setattr(endpoint, "BRIEF_SECONDS", brief)
     server.reply, server.retry_after_ms = lambda texts: reply, 50_000
-    with deadline(time.monotonic() + 0.3), deadline(None), pytest.raises(EmbedderUnavailableError, match="deadline"):
+    cause = "429" if reply and brief else "deadline"
+    with deadline(time.monotonic() + 1), deadline(None), pytest.raises(EmbedderUnavailableError, match=cause):
         server.embedder().embed(["a"])
+
+
+def test_recall_does_not_wait_out_a_rate_limit(server, path):
+    with prismdb.open(path, embedder=server.embedder()) as db:
+        db.add("The locker code is 4471.")
+        server.reply, server.retry_after_ms, server.requests = lambda texts: error(429), 50_000, []
+        pack = db.recall("locker code")
+    assert "4471" in pack.text
+    assert "429" in pack.trace["embedding"]["error"]
+    assert len(server.requests) == 1
 
 
 def test_nothing_is_sent_after_the_deadline_and_all_is_before_it(server):

@@ -99,7 +99,7 @@ def test_an_outage_parks_nothing(path, failing):
         reports = [db.maintain() for _ in range(3)]
         assert [(report.pending, report.left.parked) for report in reports] == [(3, 0)] * 3
         with pytest.raises(prismdb.EmbedderError, match="no luck"):
-            db.recall("Which number?")
+            db.search("Which number?")
         failing.down = False
         assert db.maintain().done
 

@@ -51,7 +51,7 @@ def test_the_agent_loop_uses_a_tool_and_recalls_an_old_turn(run_page, server):
     before, last = (request for _, _, request in server.requests[-2:])
     assert (before["model"], last["model"]) == ("gpt-5", "gpt-5-nano")
     assert "The rent is 1,450 euros." in last["messages"][1]["content"]
-    assert "jazz" not in json.dumps(last)
+    assert {"role": "user", "content": "I like jazz."} not in last["messages"]
     assert last["messages"][-4]["tool_calls"] == [call]
     assert last["messages"][-3] == {"role": "tool", "tool_call_id": "c1", "content": "12 kg"}
 

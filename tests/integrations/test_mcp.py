@@ -132,6 +132,12 @@ def test_a_recalled_quote_can_be_read_in_its_message_and_on_to_the_end(db):
     assert max(map(len, parts)) == 8000
 
 
+def test_a_model_is_told_when_nothing_matches_closely(db):
+    db.add("The boiler was serviced in May.")
+    assert "Nothing matches closely" in use(db, "recall", question="What did the vet say about my iguana?")
+    assert "Nothing matches closely" not in use(db, "recall", question="When was the boiler serviced?")
+
+
 def test_outputs_are_bounded(db):
     db.add([f"Locker {number} " + "x" * 2000 for number in range(150)], source="名" * 1000)
     rows = use(db, "query", statement="SELECT text FROM messages")

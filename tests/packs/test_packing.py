@@ -102,13 +102,32 @@ def test_a_huge_best_hit_is_cut_to_the_part_that_matters(db):
     for budget in (200, 40):
         pack = db.recall("What is the vault code?", budget=budget)
         assert "The vault code is 4711." in pack.text
-        assert "user: …" in pack.text
+        assert [(item.cut_before, item.cut_after) for item in pack.items if "4711" in item.text] == [(True, True)]
         assert pack.text.endswith("…")
 
 
 def test_evidence_that_cannot_fit_is_not_reported_as_absent(db):
     db.add("The vault code is 4711.")
     assert db.recall("vault code", budget=8).text == ""
+
+
+@pytest.mark.parametrize("budget", range(1, 60, 4))
+def test_a_weak_pack_says_so_within_its_budget_or_is_empty(db, budget):
+    db.add(["Rain is forecast.", "The code compiles."])
+    pack = db.recall("What is the code for my locker at the swimming pool?", budget=budget)
+    assert pack.tokens <= budget
+    assert (pack.confidence, pack.text[:15]) == (("weak", "Nothing matches") if pack.found else ("none", ""))
+    assert pack.found or budget < 40
+
+
+def test_a_uuid_in_a_header_is_cut_unless_another_begins_alike(db):
+    for name in ("0a1b2c3d-0000", "ffff0000-1111", "ffff0000-2222"):
+        db.add(f"The pump {name[-4:]} ran.", source=f"log/{name}-4000-8000-0123456789ab")
+    assert [name[:18] for name in re.findall(r", (log/.*)\]", db.recall("pump").text)] == [
+        "log/0a1b2c3d…",
+        "log/ffff0000-1111-",
+        "log/ffff0000-2222-",
+    ]
 
 
 def test_spans_that_touch_are_one_quote(db):

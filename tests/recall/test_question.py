@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prismdb import PrismError
-from prismdb.recall.question import INTENTS, understand
+from prismdb.recall.question import understand
 
 NOW = datetime(2024, 9, 1, tzinfo=UTC)
 
@@ -28,6 +28,8 @@ NOW = datetime(2024, 9, 1, tzinfo=UTC)
         ("How much did I spend on the bike in total?", "multi_session"),
         ("What should I pack in order to stay warm?", "request"),
         ("Can you suggest a film for tonight?", "request"),
+        ("Given my schedule, what should I cook tonight?", "request"),
+        ("What's a good dinner for tonight?", "request"),
         ("Write a birthday card for my aunt.", "request"),
     ],
 )
@@ -73,7 +75,12 @@ def test_any_text_is_a_question_with_distinct_variants(text):
     assert all(variant.strip() for variant in variants)
 
 
-def test_every_intent_has_a_policy_and_every_weight_a_signal():
-    assert set(POLICIES) == set(INTENTS)
-    assert set(WEIGHTS) == {signal.__name__ for signal in SIGNALS}
-    assert all(set(policy.shifts) <= set(WEIGHTS) for policy in POLICIES.values())
+@pytest.mark.parametrize(
+    ("question", "subject"),
+    [
+        ("Recap the kitchen renovation. Keep it short.", "kitchen renovation"),
+        ("We got a puppy. Can you recap?", "We got a puppy"),
+    ],
+)
+def test_an_overviews_subject_is_in_the_sentence_that_asks_unless_that_names_nothing(question, subject):
+    assert understand(question, now=NOW).subject == subject

@@ -2,13 +2,14 @@
 
 import itertools
 import re
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import prismdb
-from prismdb.embedding.local import LocalEmbedder
+from prismdb.engine import core
 
 CHORES = ["wash the car", "call the bank", "mow the lawn", "file the receipts", "clean the oven", "return the parcel"]
 
@@ -32,20 +33,6 @@ def chatter(timestamp="2024-01-01"):
     ]
 
 
-class Remembering:
-    """The default model, run once for each text in this module."""
-
-    name = "default"
-
-    def __init__(self):
-        self.model, self.known = LocalEmbedder(), {}
-
-    def embed(self, texts):
-        if new := [text for text in texts if text not in self.known]:
-            self.known.update(zip(new, self.model.embed(new), strict=True))
-        return np.array([self.known[text] for text in texts])
-
-
 class Crowded:
     """Like models whose unrelated texts have a cosine of 0.75."""
 
@@ -58,31 +45,32 @@ class Crowded:
         return np.hstack([self.model.embed(texts), np.full((len(texts), 1), 3**0.5)])
 
 
-@pytest.fixture(scope="module")
-def model():
-    return Remembering()
-
-
-@pytest.fixture
-def db(path, model):
-    with prismdb.open(path, embedder=model) as database:
-        yield database
-
-
 def quoted(db, question, **options):
     return [item.text for item in db.recall(question, **options).items]
 
 
-def test_a_memory_of_one_message_answers_and_abstains(db):
-    assert not db.recall("Where do I live?").found
+def likeliest(db, question):
+    return max(db.recall(question).items, key=lambda item: item.score).text
+
+
+def test_a_memory_of_one_message_answers_and_doubts(db):
+    empty = db.recall("Where do I live?")
+    assert (empty.found, empty.confidence, empty.items, empty.text) == (
+        False,
+        "none",
+        (),
+        "No evidence found in memory.",
+    )
     db.add("I moved to Berlin in May.")
     assert quoted(db, "Where do I live?") == quoted(db, "Which city is my home?") == ["I moved to Berlin in May."]
+    assert db.recall("Where do I live?").confidence == "strong"
     pack = db.recall("What is the melting point of tungsten?")
-    assert (pack.found, pack.items, pack.text) == (False, (), "No evidence found in memory.")
+    assert (pack.found, pack.confidence) == (True, "weak")
+    assert pack.text.startswith("Nothing matches closely; these are the nearest quotes.\n[")
 
 
 @pytest.mark.parametrize("setting", ["default", "crowded", "none", "pending"])
-def test_the_one_relevant_message_is_not_padded_and_a_new_subject_finds_nothing(path, model, setting):
+def test_the_one_relevant_message_is_not_padded_and_a_new_subject_is_doubted(path, model, setting):
     embedder = {"crowded": Crowded(model), "none": None}.get(setting, model)
     with prismdb.open(path, embedder=embedder, maintenance="manual") as db:
         db.add(chatter())
@@ -91,7 +79,8 @@ def test_the_one_relevant_message_is_not_padded_and_a_new_subject_finds_nothing(
         if setting != "pending":
             db.maintain()
         assert quoted(db, "Which telescope did I buy?") == ["I bought a second-hand telescope for 300 euros."]
-        assert not db.recall("What did the vet say about my iguana?").found
+        assert db.recall("Which telescope did I buy?").confidence == "strong"
+        assert db.recall("What did the vet say about my iguana?").confidence != "strong"
 
 
 def test_a_paraphrase_is_found_and_its_names_tell_it_from_near_copies(db):
@@ -106,7 +95,7 @@ def test_a_paraphrase_is_found_and_its_names_tell_it_from_near_copies(db):
 def test_cjk_is_found_without_an_embedder(path):
     with prismdb.open(path, embedder=None) as db:
         db.add(["我的猫叫小白，它今年三岁了。", "外币汇率换算很麻烦。", "明天要去上海开会。"])
-        assert quoted(db, "汇率是多少？") == ["外币汇率换算很麻烦。"]
+        assert likeliest(db, "汇率是多少？") == "外币汇率换算很麻烦。"
 
 
 def test_an_update_brings_both_sides(db):
@@ -118,7 +107,7 @@ def test_an_update_brings_both_sides(db):
 def test_a_contradiction_brings_both_sides(db):
     sides = ["I met Kelly at the library last autumn.", "I have never met Kelly."]
     db.add([user(sides[0]), *chatter(), user(sides[1])])
-    assert quoted(db, "Have I ever met Kelly?", budget=60) == sides
+    assert quoted(db, "Have I ever met Kelly?", budget=45) == sides
 
 
 def test_the_latest_of_many_values_fits_a_small_pack(db):
@@ -159,7 +148,8 @@ def test_a_request_brings_the_instructions_and_preferences_that_apply(db):
     standing = ["Always answer in French.", "I'm vegetarian.", "Always cite the statute when I ask about tax law."]
     db.add([*map(user, standing), *chatter()])
     assert quoted(db, "Suggest a dinner recipe.")[:2] == standing[:2]
-    assert quoted(db, "Write a poem about comets.") == standing[:1]
+    for question in ("Write a poem about comets.", "Why is the sky blue?"):
+        assert standing[0] in quoted(db, question, budget=70)
 
 
 def test_an_overview_covers_the_whole_time_despite_a_busy_stretch(db):
@@ -222,8 +212,8 @@ def test_a_fact_that_only_the_assistant_stated_is_not_buried(db):
 def test_an_irregular_verb_is_found_without_an_embedder(path):
     with prismdb.open(path, embedder=None) as db:
         db.add(["I bought a kayak.", "I moved to Berlin in May.", "We moved the meeting."])
-        assert quoted(db, "What did I buy?") == ["I bought a kayak."]
-        assert quoted(db, "Where do I live?") == ["I moved to Berlin in May."]
+        assert likeliest(db, "What did I buy?") == "I bought a kayak."
+        assert likeliest(db, "Where do I live?") == "I moved to Berlin in May."
 
 
 def test_the_manuals_example_prints_what_it_shows(tmp_path, monkeypatch, capsys):
@@ -232,7 +222,6 @@ def test_the_manuals_example_prints_what_it_shows(tmp_path, monkeypatch, capsys)
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert capsys.readouterr().out == shown
-    assert set(re.findall(r"^\| `(\w+)` \| [+-]", page, re.MULTILINE)) == {signal.__name__ for signal in SIGNALS}
 
 
 def test_a_return_to_an_earlier_state_is_shown_last(db):
@@ -310,3 +299,110 @@ def test_a_line_that_only_looks_like_a_mark_or_header_is_escaped_too(db, forged)
 def test_a_small_pack_has_the_update_of_its_best_quote_before_anything_else(db):
     db.add_file(Path(__file__).parents[2] / "examples" / "conversation.jsonl", source="bakery")
     assert "1,300 euros" in db.recall("What is the rent now?", budget=130).text
+    assert "17 May" in db.recall("When is the bakery opening?", budget=130).text
+
+
+def test_a_fact_is_found_by_the_name_of_its_kind(db):
+    db.add([*chatter(), *chatter(), user("I take warfarin every day."), *chatter(), *chatter(), *chatter()])
+    assert likeliest(db, "What medication am I on?") == "I take warfarin every day."
+
+
+def test_lines_saved_in_a_row_lend_each_other_nothing(db):
+    db.add(["I bought a kayak.", "My sister is a pilot.", "The spare key is under the blue pot.", "I dislike olives."])
+    assert likeliest(db, "What did I buy?") == "I bought a kayak."
+    assert likeliest(db, "How do I get in if I am locked out?") == "The spare key is under the blue pot."
+
+
+def test_an_unrelated_question_in_another_script_is_doubted(db):
+    db.add(
+        ["我的猫叫小白。", "我住在杭州。", "我对花生过敏。", "我妹妹是医生。", "我每天早上跑步。", "我的车是蓝色的。"]
+    )
+    db.add(["我喜欢喝绿茶。", "我在银行工作。", "我的生日是三月五日。", "我下个月去日本旅行。"])
+    assert db.recall("钨的熔点是多少？").confidence == "weak"
+    assert db.recall("我的猫叫什么？").confidence == "strong"
+
+
+def test_a_word_is_a_speakers_name_only_where_it_stands_as_one(db):
+    db.add([user(f"I think we should {chore} {when}.", name="Bill") for chore in CHORES for when in ("now", "soon")])
+    db.add([user("The bill came to 84 euros.", name="Ana"), user("I went sailing.", name="Ana")])
+    db.add(user("I went climbing.", name="Bill"))
+    assert likeliest(db, "How much was the bill?") == "The bill came to 84 euros."
+    for question in ("Where did Bill go?", "where did bill go"):
+        assert likeliest(db, question) == "I went climbing."
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Given my schedule, what should I cook tonight?", "What's a good dinner for tonight?", "Dinner tonight?"],
+)
+def test_a_preference_comes_however_the_request_is_put(db, question):
+    db.add([user("I'm vegetarian."), *chatter()])
+    assert "I'm vegetarian." in quoted(db, question, budget=100)
+
+
+def test_a_files_name_and_a_heading_lead_to_their_text(db, tmp_path):
+    notes = {
+        "Jon Berg.md": "Likes: whisky",
+        "Ada Holm.md": "Likes: orchids",
+        "flat.md": "# Boiler\n\nIt is in the hall cupboard.\n\nCall 555 0142.\n\n"
+        "# Locks\n\nSpares hang by the door.\n\nCall 555 0177.",
+    }
+    db.add(chatter())
+    for name, text in notes.items():
+        (tmp_path / name).write_text(text)
+        db.add_file(tmp_path / name)
+    assert likeliest(db, "What present would suit Jon Berg?") == "Likes: whisky"
+    assert likeliest(db, "What does Ada like?") == "Likes: orchids"
+    assert "555 0142" in db.recall("Whom do I call about the boiler?", budget=45).text
+
+
+def test_a_chats_title_leads_to_its_text(db):
+    db.add(chatter(), source="a")
+    db.add(user("Open with the story of the canoe."), source="b", metadata={"title": "Wedding speech for Paul"})
+    db.add(user("Open with the sales figures."), source="c", metadata={"title": "Board meeting"})
+    assert likeliest(db, "What did we plan for Paul's wedding?") == "Open with the story of the canoe."
+
+
+def test_a_failing_embedder_leaves_text_search_and_the_pack_says_so(db, model, monkeypatch):
+    db.add([*chatter(), user("The locker code is 4471.")])
+    monkeypatch.setattr(model, "embed", lambda texts: 1 / 0)
+    pack = db.recall("What is the code of the locker, again?", budget=60)
+    assert "4471" in pack.text
+    assert pack.text.startswith("Searched by words alone: the embedder failed.\n")
+    assert "ZeroDivisionError" in pack.trace["embedding"]["error"]
+    assert "embedder failed" in db.recall("Any iguanas?").text
+
+
+def test_an_embedder_that_hangs_is_waited_for_once(db, model, monkeypatch):
+    db.add("The locker code is 4471.")
+    released, asked = threading.Event(), []
+    monkeypatch.setattr(core, "BRIEF_SECONDS", 0.2)
+    monkeypatch.setattr(model, "embed", lambda texts: asked.append(texts) or released.wait())
+    answer = db.answer("Which locker has that code?", reader=lambda prompt: "NO EVIDENCE\nSEARCH: gym")
+    released.set()
+    assert "4471" in answer.pack.text
+    assert "deadline" in answer.pack.trace["embedding"]["error"]
+    assert len(asked) == 1
+
+
+def test_a_title_that_is_hidden_or_revised_leads_nowhere(path):
+    with prismdb.open(path, embedder=None) as db:
+        db.add("The kettle is new.")
+        db.add([user("Hello.", id="1", metadata={"title": "Divorce lawyer"}), user("Go on.", id="2")], source="a")
+        db.add(user("Likes: whisky", id="1", metadata={"title": "Jon Berg"}), source="Dr. Anna Weiss")
+        assert all(db.recall(words).found for words in ("divorce", "Jon Berg", "Weiss"))
+        db.hide(source="a", message="1")
+        db.add(user("Likes: gin", id="1", metadata={"title": "Eva Lund"}), source="Dr. Anna Weiss")
+        assert not any(db.recall(words).found for words in ("divorce", "Jon Berg", "default"))
+        assert quoted(db, "Eva Lund") == ["Likes: gin"]
+
+
+def test_where_only_one_quote_fits_it_is_the_update(db):
+    db.add([user("My rent is 900 euros a month."), *chatter(), user("My rent is now 1150 euros.", "2024-05-01")])
+    assert quoted(db, "How much is my rent a month?", budget=30) == ["My rent is now 1150 euros."]
+
+
+def test_hybrid_search_is_not_led_astray_by_one_chance_word(db):
+    db.add([*chatter(), user("I take warfarin every day."), user("I am on the train now."), user("Which one is mine?")])
+    assert db.search("Which medication am I currently prescribed, now?", k=1)[0].text == "I take warfarin every day."
+    assert db.search("mow before lunch", k=1)[0].text == "I need to mow the lawn before lunch."

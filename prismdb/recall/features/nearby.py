@@ -3,13 +3,15 @@
 import numpy as np
 
 from prismdb.model.columns import Floats, Ints, Mask
-from prismdb.recall.arrays import MISSING, Features, falling, group_best, group_ranks, numbered, weighed
+from prismdb.recall.arrays import MISSING, Features, Values, falling, group_best, group_ranks, numbered, weighed
 from prismdb.recall.matches import Matches, Voice
+from prismdb.recall.search import DAY
 
 _LEADERS = 30
 _REACHES = {"region": 20, "close_region": 4}  # in messages
 _WORST_PROMPT = 3  # deviations below its turn's best; a prompt that matches less costs the turn no more
 _REPLIES_FIRST = 100
+_SITTING_HOURS = 6
 
 
 def turn(found: Matches) -> Features:
@@ -45,12 +47,16 @@ def dialogue(found: Matches) -> Features:
     def best_of(messages: Ints, where: Mask) -> Floats:
         return _best_of(found, np.where(where, messages, -1))
 
+    def of_turn_beside(prompt: Ints, is_dialogue: Mask) -> Floats:
+        """A turn takes up the subject of another only in the same sitting."""
+        return best_of(prompt, is_dialogue & (np.abs(_hours(found, prompt) - _hours(found, prompts)) <= _SITTING_HOURS))
+
     return {
         "prompt_match": _best_of(found, prompts),
         "prompt_rank": found.at(1 / found.ranks_in_voice, openings).clip(0),
         "prompt_figures": found.at(measures["figures"], openings),
-        "earlier_prompt_match": best_of(order.prompt[last_turn], _take_turns(found, last_turn, prompts)),
-        "later_prompt_match": best_of(order.following[closing], _take_turns(found, closing, prompts)),
+        "earlier_prompt_match": of_turn_beside(order.prompt[last_turn], _take_turns(found, last_turn, prompts)),
+        "later_prompt_match": of_turn_beside(order.following[closing], _take_turns(found, closing, prompts)),
         "message_before": best_of(previous, _take_turns(found, previous, own)),
         "message_after": best_of(following, _take_turns(found, following, own)),
         "span_before": np.where(found.offsets > 0, found.at(found.gaps, span_before), MISSING),
@@ -76,6 +82,11 @@ def _best_of(found: Matches, messages: Ints) -> Floats:
     ordered = np.argsort(found.messages, kind="stable")
     places = ordered[found.messages[ordered].searchsorted(messages).clip(max=len(found) - 1)]
     return np.where(found.messages[places] == messages, found.message_gaps[places], MISSING)
+
+
+def _hours(found: Matches, messages: Ints) -> Values:
+    hours: Values = found.search.view.catalog.messages.time[messages] / (DAY / 24)
+    return hours
 
 
 def _take_turns(found: Matches, some: Ints, others: Ints) -> Mask:
