@@ -19,7 +19,7 @@ VectorMethod = Literal["exact", "hnsw"]
 
 _HNSW_FROM_SHARE = 0.1  # when a filter passes less, scanning what it passes is faster
 _LEAST_CANDIDATES = 20
-_TEXT_WEIGHT = 1.2
+_TEXT_WEIGHT = 0.75
 _FEWEST_CENTRED = 16  # vectors; the mean of fewer is too much each one's own
 _LEAST_VARIANCE = 0.01
 

@@ -25,7 +25,7 @@ def reserved(found: Matches, log_odds: Floats) -> Ints:
 def _best_with_updates(found: Matches, log_odds: Floats) -> Ints:
     """Alone, a statement that was later revised would be a wrong answer."""
     best = np.flatnonzero(ranks(log_odds) == 1)
-    linked, shares_a_word = _updates(found, best), found.held.any(axis=0)
+    linked, shares_a_word = _updates(found, best), found.held.sum(axis=0) > 0
     # If only one quote fits, it is the newest update, unless that may be of something else that the statement says.
     leading = linked[shares_a_word[linked] & (not found.search.question.of_the_past)][-1:]
     # An update in few of the statement's words has no edge to it, but may share a word with the question.
