@@ -58,7 +58,7 @@ def fuse(
 ) -> Scored:
     """Meaning plus words, over the candidates that either index brings.
 
-    Words count by the share of the query that they match, so one chance word does not outrank a paraphrase.
+    Words count by the share of the query that they match, so one chance word counts for little.
     """
     depth = max(2 * k, _LEAST_CANDIDATES)
     matched = by_text(view, terms, depth, phrases)
