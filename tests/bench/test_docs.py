@@ -8,7 +8,14 @@ PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
 
 
 def test_the_documented_commands_are_accepted(tmp_path, monkeypatch):
-    for folder in ("BEAM", "locomo", "prismdb/runs/retrieval", "prismdb/runs/ours", "prismdb/runs/baselines"):
+    for folder in (
+        "BEAM",
+        "locomo",
+        "claude-code-log",
+        "prismdb/runs/retrieval",
+        "prismdb/runs/ours",
+        "prismdb/runs/baselines",
+    ):
         (tmp_path / folder).mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "prismdb")
     lines = re.findall(r"^python -m bench (.*)", PAGE.read_text(encoding="utf-8").replace("\\\n", ""), re.MULTILINE)
