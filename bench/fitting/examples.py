@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import prismdb
-from bench.data import ABSENT, words
+from bench.data import ABSENT
 from bench.fitting.lessons import Lesson
 from bench.quality.memory import store
-from bench.quality.yardstick import key_passages
+from bench.quality.yardstick import key_passages, plain
 
 _NOW = datetime(2026, 1, 1, tzinfo=UTC)
 _EMBEDDED_SHARE = 0.7  # of a memory whose vectors are pending
@@ -55,7 +55,7 @@ def examples_of(lesson: Lesson, embedder: prismdb.Embedder, folder: Path) -> Ite
     with prismdb.open(path, embedder=chosen, read_only=True) as db:
         for question, keys in zip(lesson.questions, key_passages(lesson.messages, lesson.questions), strict=True):
             if (keys or question.category == ABSENT) and (seen := _candidates(db, question.text)):
-                texts = [f" {' '.join(words(text))} " for text in seen.texts]
+                texts = list(map(plain, seen.texts))
                 holds = np.array([_holders(key.words, texts) for key in keys], bool).reshape(len(keys), len(texts))
                 yield Example(lesson.data_set, lesson.origin, question.category, seen, holds)
 

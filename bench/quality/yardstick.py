@@ -33,10 +33,11 @@ def key_passages(messages: Sequence[Message], questions: Sequence[Question]) -> 
     idf = {word: math.log(len(messages) / count) for word, count in holders.items()}
     position_of = {message["id"]: position for position, message in enumerate(messages)}
 
-    plain = [f" {' '.join(words(message['content']))} " for message in messages if any(q.needles for q in questions)]
+    has_needles = any(question.needles for question in questions)
+    texts = [plain(message["content"]) for message in messages] if has_needles else []
 
     def needle(text: str) -> KeyPassage:
-        at = next((position for position, each in enumerate(plain) if f" {text} " in each), None)
+        at = next((position for position, each in enumerate(texts) if f" {text} " in each), None)
         if at is None:
             raise BenchError(f"no message holds the needle {text!r}")
         return KeyPassage(at, messages[at]["role"], text)
@@ -56,7 +57,7 @@ def key_passages(messages: Sequence[Message], questions: Sequence[Question]) -> 
 
 def check(pack: str, keys: Sequence[KeyPassage]) -> dict[str, list[bool]]:
     """Which passages the pack holds, which of the assistant's, and which found neighbours stand in order."""
-    seen = _plain(pack)
+    seen = _plain_pack(pack)
     offsets = [seen.find(f" {key.words} ") for key in keys]
     return {
         "held": [offset >= 0 for offset in offsets],
@@ -65,9 +66,12 @@ def check(pack: str, keys: Sequence[KeyPassage]) -> dict[str, list[bool]]:
     }
 
 
-@lru_cache(maxsize=1)  # a full replay is the same pack for every question
-def _plain(pack: str) -> str:
-    return f" {' '.join(words(pack))} "
+def plain(text: str) -> str:
+    """Its words with a space on either side of each, so that a search finds only whole ones."""
+    return f" {' '.join(words(text))} "
+
+
+_plain_pack = lru_cache(maxsize=1)(plain)  # a full replay is the same pack for every question
 
 
 def _best_run(content: str, answer: set[str], idf: Mapping[str, float]) -> str:

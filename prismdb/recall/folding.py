@@ -41,9 +41,10 @@ class Folder:
         found, row = self._found, int(self._found.rows[place])
         if row in self._shown:
             return None
+        if self._is_routine(place):
+            return Folded(row, _repeats(self._view, found.rows[found.copies == found.copies[place]], exact=False))
         if found.voices[place] == Voice.CALL:  # equal calls may end differently; see `admits`
-            alike = found.rows[found.copies == found.copies[place]]
-            return Folded(row, _repeats(self._view, alike)._replace(exact=False) if self._is_routine(place) else None)
+            return Folded(row)
         # People's near-copies differ in what matters, such as a figure. So do a tool's, in an overview.
         is_output = found.voices[place] == Voice.RESULT and not found.search.question.is_overview
         if is_output and self._alike[place] >= _FEWEST_ALIKE:
@@ -67,7 +68,7 @@ class Folder:
         """The newest stays a candidate of its own, since it may have another outcome."""
         self._shown.update(alike[alike != _newest(self._view, alike)].tolist())
         self._alike[np.isin(self._found.rows, alike)] = 0
-        return Folded(row, _repeats(self._view, alike)._replace(exact=False))
+        return Folded(row, _repeats(self._view, alike, exact=False))
 
     def _fold_copies(self, place: int, row: int) -> Folded:
         found, view = self._found, self._view
@@ -96,8 +97,8 @@ def _newest(view: View, copies: Ints) -> int:
     return int(copies[np.lexsort((copies, view.catalog.messages.time[view.catalog.passages.message[copies]]))[-1]])
 
 
-def _repeats(view: View, copies: Ints) -> Repeats:
+def _repeats(view: View, copies: Ints, exact: bool = True) -> Repeats:
     times = view.catalog.messages.time[view.catalog.passages.message[copies]]
     known = times[times != UNKNOWN_TIME]
     first, last = (from_micros(known.min()), from_micros(known.max())) if len(known) else (None, None)
-    return Repeats(len(copies), first, last)
+    return Repeats(len(copies), first, last, exact)
