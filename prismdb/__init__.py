@@ -2,7 +2,6 @@
 
 from prismdb.answering.answer import Answer
 from prismdb.answering.prompt import reader_prompt
-from prismdb.answering.routing import asks_about_past
 from prismdb.database import Database, open
 from prismdb.embedding.hosted import OpenAIEmbedder
 from prismdb.embedding.local import LocalEmbedder
@@ -25,6 +24,7 @@ from prismdb.model.reports import AddReport, Job, MaintenanceReport
 from prismdb.packs.pack import EvidencePack
 from prismdb.recall.ranker import Candidates, Ranker
 from prismdb.scope import Scope
+from prismdb.text.english.lookups import asks_about_past
 from prismdb.text.tokens import count_tokens
 
 __all__ = [

@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from prismdb.engine import transfer
+from prismdb.engine.admin import transfer
+from prismdb.engine.admin.verification import verify
 from prismdb.engine.core import Engine, checked_seconds
 from prismdb.engine.embedder import Default, EmbedderChoice
-from prismdb.engine.jobs import Progress
-from prismdb.engine.operations import Forget
-from prismdb.engine.verification import verify
+from prismdb.engine.maintenance.jobs import Progress
+from prismdb.engine.write.operations import Forget
 from prismdb.model.errors import InputError
 from prismdb.model.limits import checked_count
 from prismdb.model.reports import Job, MaintenanceReport, Verification

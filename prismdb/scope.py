@@ -7,21 +7,19 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from prismdb import language
 from prismdb.answering.answer import Answer, Reader, answer
 from prismdb.audit import Audit
 from prismdb.context import building as context
 from prismdb.embedding.deadline import deadline
-from prismdb.engine import operations
-from prismdb.engine.appending import note_id
+from prismdb.engine.admin.statistics import statistics
 from prismdb.engine.core import Engine
-from prismdb.engine.drafts import checked_id, checked_metadata, draft_of
-from prismdb.engine.importing import GroupLimits, import_records
-from prismdb.engine.statistics import statistics
-from prismdb.formats.messages import read_messages
+from prismdb.engine.write import operations
+from prismdb.engine.write.checking import checked_id, checked_metadata, draft_of
+from prismdb.engine.write.importing import GroupLimits, import_records
+from prismdb.formats.api.messages import read_messages
 from prismdb.indexes import Indexes
 from prismdb.model import limits
-from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN, Hit, format_id, parse_id
+from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN, Hit, format_id, note_id, parse_id
 from prismdb.model.errors import InputError, NotFoundError
 from prismdb.model.limits import checked_count, checked_name, checked_text
 from prismdb.model.message import DEFAULT_SOURCE, Message, Skipped, StoredMessage
@@ -30,8 +28,9 @@ from prismdb.model.reports import AddReport
 from prismdb.model.times import Instant, to_datetime
 from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.planner import run
-from prismdb.planner.filters import filter_query, open_view, search_query
+from prismdb.planner.arguments import filter_query, open_view, search_query
 from prismdb.planner.view import View
+from prismdb.query import Parameters, parse
 from prismdb.recall import pipeline
 from prismdb.recall.question import Question, understand
 from prismdb.recall.ranker import Ranker, default_ranker
@@ -166,9 +165,9 @@ class Scope:
         with self._engine.reading(self.name, _to_embed(asked.to_embed)) as (indexes, vectors, _):
             return run.hits(indexes, asked, None if vectors is None else vectors[0])
 
-    def query(self, statement: str, params: language.Parameters = None) -> list[dict[str, Any]]:
+    def query(self, statement: str, params: Parameters = None) -> list[dict[str, Any]]:
         """The rows of a statement in the query language."""
-        asked = language.parse(statement, params)
+        asked = parse(statement, params)
         with self._engine.reading(self.name, _to_embed(asked.to_embed)) as (indexes, vectors, _):
             return run.rows(indexes, asked, None if vectors is None else vectors[0], self._engine.count_tokens)
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Self
 
+from prismdb.audit.backdrop import Sketch, take_sketch
 from prismdb.audit.page import notebook_table, page
-from prismdb.audit.sketch import Sketch, take_sketch
 from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.planner.view import View
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from prismdb.audit.backdrop import Sketch, find_quoted
 from prismdb.audit.markup import Child, Html, tag
-from prismdb.audit.sketch import Sketch, find_quoted
 from prismdb.model.capsule import NOTE
 from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.packs.rendering import CUT, speaker

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
+from prismdb.audit.backdrop import History, Quoted, Sketch, find_quoted
 from prismdb.audit.cards import cards, when
 from prismdb.audit.markup import Html, tag
-from prismdb.audit.sketch import History, Quoted, Sketch, find_quoted
 from prismdb.audit.timeline import timeline
 from prismdb.packs.pack import EvidencePack
 from prismdb.packs.rendering import CUT, NO_EVIDENCE, WEAK, speaker

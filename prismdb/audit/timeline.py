@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from prismdb.audit.backdrop import History
 from prismdb.audit.markup import Html, tag
-from prismdb.audit.sketch import History
 from prismdb.model.times import from_micros
 
 _MOST_BARS = 48

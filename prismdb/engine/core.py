@@ -13,13 +13,13 @@ from typing import Any
 from weakref import WeakSet
 
 from prismdb.embedding.deadline import BRIEF_SECONDS, deadline
-from prismdb.engine import transfer
-from prismdb.engine.backlog import backlog
+from prismdb.engine.admin import transfer
 from prismdb.engine.embedder import CheckedEmbedder, Default, EmbedderChoice, embedder_for, settings_for
-from prismdb.engine.jobs import Progress, Run, unpark
-from prismdb.engine.maintenance import Maintenance
-from prismdb.engine.store import Store
-from prismdb.engine.writer import Writer
+from prismdb.engine.maintenance.jobs import Progress, Run, unpark
+from prismdb.engine.maintenance.scheduler import Maintenance
+from prismdb.engine.store.backlog import backlog
+from prismdb.engine.store.store import Store
+from prismdb.engine.write.writer import Writer
 from prismdb.indexes import Indexes
 from prismdb.model.columns import Floats
 from prismdb.model.errors import EmbedderError, InputError, PrismError, StorageError

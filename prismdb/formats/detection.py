@@ -2,11 +2,15 @@
 
 import re
 
-from prismdb.formats import chat, chatgpt, claude_ai, claude_code, documents, markdown, table, transcript, webpage
-from prismdb.formats.blocks import as_record
-from prismdb.formats.entry import Entry, Reader, UnreadableError
-from prismdb.formats.layout import has_known_header
-from prismdb.formats.records import looks_like_json, peek
+from prismdb.formats.api import chat
+from prismdb.formats.api.blocks import as_record
+from prismdb.formats.assistants import chatgpt, claude_ai
+from prismdb.formats.coding_agents import claude_code
+from prismdb.formats.common.entry import Entry, Reader, UnreadableError
+from prismdb.formats.common.records import looks_like_json, peek
+from prismdb.formats.documents import document, markdown, transcript, webpage
+from prismdb.formats.tables import table
+from prismdb.formats.tables.layout import has_known_header
 
 FORMATS: dict[str, Reader] = {
     "messages": chat.read,
@@ -16,7 +20,7 @@ FORMATS: dict[str, Reader] = {
     "claude": claude_ai.read,
     "claude-code": claude_code.read,
     "csv": table.read,
-    "text": documents.read_text,
+    "text": document.read_text,
     "markdown": markdown.read,
     "html": webpage.read,
     "webvtt": transcript.read,
@@ -50,7 +54,7 @@ def detect(entry: Entry) -> Reader:
         return transcript.read
     if _HTML_OPENING.match(entry.opening):
         return webpage.read
-    return table.read if entry.job.columns or has_known_header(entry.opening) else documents.read_text
+    return table.read if entry.job.columns or has_known_header(entry.opening) else document.read_text
 
 
 def _json_reader(entry: Entry) -> Reader:

@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from prismdb.formats import containers
-from prismdb.formats.blobs import without_base64
-from prismdb.formats.containers import READ_ERRORS, Allowance, Member
+from prismdb.formats.common import containers
+from prismdb.formats.common.blobs import without_base64
+from prismdb.formats.common.containers import READ_ERRORS, Allowance, Member
+from prismdb.formats.common.entry import Entry, Found, Job, Reader, UnreadableError
+from prismdb.formats.common.fields import checked_columns
+from prismdb.formats.common.timestamps import DATE_ORDERS
 from prismdb.formats.detection import FORMATS, SUFFIXES, detect
-from prismdb.formats.entry import Entry, Found, Job, Reader, UnreadableError
-from prismdb.formats.fields import checked_columns
-from prismdb.formats.timestamps import DATE_ORDERS
 from prismdb.model.errors import InputError
 from prismdb.model.limits import checked_name
 from prismdb.model.message import Skipped

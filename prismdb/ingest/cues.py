@@ -1,59 +1,10 @@
-"""What a sentence does, told from its English wording. Text in other languages is stored and found all the same."""
+"""What a sentence does, told from its wording."""
 
 import re
 
+from prismdb.text.english.statements import CONDITION, COURTESY, MANNER, RULE
 from prismdb.text.sentences import sentences
 
-_I = r"\b(?:I|we)(?:['’](?:m|ve|d|re)| am| are| have| had| would| do)?(?: (?:really|also|just|still|\w{3,12}ly)){0,2}"
-_SENTENCE_START = r"(?:^|[,:;] )(?:(?:and|also|but|so|please),? ){0,2}"
-
-RULE = re.compile(
-    rf"{_SENTENCE_START}(?:always|never|(?:do not|don['’]t) ever) (?!mind\b|been\b|had\b|\w+ed\b|\w+ to\b)[a-z]"
-    r"|^(?:please (?:do not|don['’]t|avoid|stop)|(?:please )?remember (?:that|to)|call me|address me)\b"
-    r"|^(?:please )?(?:keep (?:your |all )?(?:answers|replies|responses)|(?:answer|reply|respond) (?:only )?in)\b"
-    r"|^(?:do not|don['’]t) (?:use|include|suggest|recommend|mention|add|send|call|give)\b"
-    r"|^stop \w+ing\b"
-    r"|\b(?:from (?:now|here) on|going forward|in (?:the )?future,|(?:when|whenever|every time|any time) I ask"
-    r"|you (?:should|must|to) (?:always|never))",
-    re.IGNORECASE,
-)
-PREFERENCE = re.compile(
-    rf"{_I} (?:prefer|rather|favou?r|dislike|hate|avoid|can['’]?t (?:stand|eat)|(?:don['’]t|do not) (?:like|eat|drink)"
-    r"|allergic|(?:a )?(?:vegan|vegetarian)|(?:a )?(?:big |huge )?fan of)\b"
-    r"|\b(?:I|we)(?: really| also)? (?:like|love|enjoy|value) (?!that\b|it\b|how\b|your\b)"
-    r"|\b(?:my|our) (?:prefer(?:ences?|red)|favou?rite)\b",
-    re.IGNORECASE,
-)
-DENIAL = re.compile(
-    rf"{_I}(?: actually)? (?:never|haven['’]t|hadn['’]t|have not|not (?:yet|ever))\b"
-    r"|\b(?:has|have|had|was|were) never\b",
-    re.IGNORECASE,
-)
-REVISION = re.compile(
-    r"\b(?:no longer|any ?more|instead of|correction|turns out|(?:is|are|it['’]s) now|now (?:is|at|has|have|uses?)"
-    r"|(?:I|we) (?:now|stopped|quit)|actually,|switched|changed|moved|relocated|migrated|replaced|renamed|updated"
-    r"|rescheduled|postponed|cancell?ed|pushed back|extended|revised|adjusted|(?:up|down)graded"
-    r"|(?:in|de)creased|raised|lowered|reduced|improved|dropped|rose|grew|grown)(?!\w)",
-    re.IGNORECASE,
-)
-FOLLOW_UP = re.compile(
-    r"\W{0,4}(?:h+m+|ok(?:ay)?|oh|ah|yes|yeah|yep|no|nope|sure|right|thanks|thank you|great|cool|got it|and|but|so"
-    r"|(?:what|how) about|what if|that|those|these|it|sounds|makes sense)\b",
-    re.IGNORECASE,
-)
-_COURTESY = re.compile(
-    r"\W{0,4}(?:thanks|thank you|you['’]re (?:very )?welcome|good luck|best of luck|(?:I )?hope (?:this|that) helps"
-    r"|(?:please )?(?:feel free|let me know)|if you (?:have|need) (?:any|more|further)|would you like"
-    r"|is there anything|(?:I['’]d be |I['’]m )?(?:happy|glad) to help|here(?:['’]s| is| are)\b.{0,80}:\Z)",
-    re.IGNORECASE,
-)
-
-_CONDITION = re.compile(r"\b(?:when|whenever|if|every time|any time|about|regarding)\b", re.IGNORECASE)
-_MANNER = re.compile(
-    r"\b(?:answer|repl(?:y|ie)|respon(?:d|se)|call me|address me"
-    r"|write|speak|use|be (?:brief|concise)|cite)(?:s|ing)?\b",
-    re.IGNORECASE,
-)
 _CODE = re.compile(r"```|[{}]|\w\w\(|[=;]\s*\Z| [=:]?=>? |</|\A[#|<@]|\A//")
 _FEWEST_WORDS = 5
 _FEWEST_UNSPACED_CHARS = 10
@@ -63,7 +14,7 @@ def is_statement(sentence: str) -> bool:
     """Whether a sentence is prose that says something: not code, a heading, an exclamation or a courtesy."""
     unspaced = not sentence.isascii() and " " not in sentence
     long_enough = len(sentence) >= _FEWEST_UNSPACED_CHARS if unspaced else sentence.count(" ") + 1 >= _FEWEST_WORDS
-    return long_enough and not is_code(sentence) and not _COURTESY.match(sentence)
+    return long_enough and not is_code(sentence) and not COURTESY.match(sentence)
 
 
 def is_code(sentence: str) -> bool:
@@ -76,6 +27,6 @@ def rules_in(text: str) -> list[str]:
 
 def has_general_rule(text: str) -> bool:
     """Whether the text says how to answer, whatever the subject."""
-    return bool(_MANNER.search(text)) and any(
-        _MANNER.search(rule) and not _CONDITION.search(rule) for rule in rules_in(text)
+    return bool(MANNER.search(text)) and any(
+        MANNER.search(rule) and not CONDITION.search(rule) for rule in rules_in(text)
     )

@@ -7,7 +7,7 @@ give the same rows, however they were split into calls.
 from functools import lru_cache
 from typing import NamedTuple
 
-from prismdb.ingest.cues import PREFERENCE, RULE, is_code
+from prismdb.ingest.cues import is_code
 from prismdb.ingest.exchanges import exchange_parts
 from prismdb.ingest.outline import outline_parts
 from prismdb.ingest.reading import sentence_capsule, sentences_of
@@ -16,6 +16,7 @@ from prismdb.model.capsule import INSTRUCTION, UPDATE, UPDATES, key_of
 from prismdb.model.catalog import Catalog
 from prismdb.model.message import ASSISTANT, SYSTEM, USER
 from prismdb.model.tables import Edge, Mention, Part
+from prismdb.text.english.statements import PREFERENCE, RULE
 from prismdb.text.entities import entities
 
 _OPENING_SPANS = 2

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from string import punctuation
 
-from prismdb.ingest.cues import FOLLOW_UP, is_statement
+from prismdb.ingest.cues import is_statement
 from prismdb.ingest.reading import Sentence, predecessor, sentences_of, source_capsule
 from prismdb.model.capsule import SUMMARY, TIMELINE
 from prismdb.model.catalog import Catalog
 from prismdb.model.message import ASSISTANT, DOCUMENT, USER
 from prismdb.model.tables import Part
+from prismdb.text.english.statements import FOLLOW_UP
 from prismdb.text.terms import STOP_TERMS
 
 TIMELINE_MESSAGES = 256  # a long conversation has a timeline capsule for each stretch of this many messages

@@ -1,27 +1,18 @@
 """State updates: a sentence that revises or denies a fact, and the earlier statement of that fact."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from prismdb.ingest.cues import DENIAL, REVISION
 from prismdb.ingest.reading import Sentence, predecessor, sentences_of
 from prismdb.model.catalog import Catalog
 from prismdb.model.times import UNKNOWN_TIME
+from prismdb.text.english.statements import AMENDS, DENIAL, GIVES_UP, IMPLIED, REVISION
 from prismdb.text.entities import entities
 from prismdb.text.terms import keywords
 
 _SHARED = 0.5  # of the shorter sentence's keywords
 _LOOKED_AT = 48
 _MOST_KEYWORDS = 12
-_GIVES_UP = re.compile(r"\b(?:no longer|any ?more|instead of|from|replaced|stopped|quit|never)\b", re.I)
-_AMENDS = re.compile(r"(?:actually|correction)\W{1,3}(?:make (?:that|it)|it(?:['’]s| is| was)|I meant)\b", re.I)
-# Some changes are told in other words than the state that they change.
-_IMPLIED = (
-    (re.compile(r"\b(?:I|we)(?:['’]ve| have)?(?: just| recently)? (?:moved|relocated) (?:back )?to\b", re.I), "live"),
-    (re.compile(r"\b(?:changed|switched) (?:my )?(?:jobs?|employers?)\b", re.I), "work"),
-    (re.compile(r"\b(?:switched|migrated) (?:over )?to\b", re.I), "use"),
-)
 
 
 class History(Protocol):
@@ -36,7 +27,7 @@ def is_update(sentence: str) -> bool:
 def earlier_statement(catalog: Catalog, update: Sentence, history: History) -> int | None:
     """The span where the same speaker last said most of the same thing, if there is one."""
     subject = _subject(update.text)
-    if _AMENDS.match(update.text) and (amended := _own_last_turn(catalog, update.message)) is not None:
+    if AMENDS.match(update.text) and (amended := _own_last_turn(catalog, update.message)) is not None:
         return amended
     if not subject:
         return None
@@ -66,7 +57,7 @@ def _subject(sentence: str) -> list[str]:
     """The keywords of what changed, taken from around the words that say so."""
     cue = DENIAL.search(sentence) or REVISION.search(sentence)
     clause = sentence[sentence.rfind(", ", 0, cue.start()) + 1 :] if cue else sentence
-    implied = " ".join(word for pattern, word in _IMPLIED if pattern.search(sentence))
+    implied = " ".join(word for pattern, word in IMPLIED if pattern.search(sentence))
     return keywords(f"{implied} {REVISION.sub(' ', DENIAL.sub(' ', clause))}")[:_MOST_KEYWORDS]
 
 
@@ -94,6 +85,6 @@ def _agreement(update: str, subject: set[str], statement: str) -> int:
         # One word is enough only if it is nearly all that was said, or names the value that is given up.
         values = entities(statement)
         bare = len(said) <= 2 and (len(subject) == 1 or (values and entities(update)))
-        named = len(said) <= 4 and set(values) & set(entities(update)) and _GIVES_UP.search(update)
+        named = len(said) <= 4 and set(values) & set(entities(update)) and GIVES_UP.search(update)
         return int(bool(bare or named))
     return shared if shared >= _SHARED * min(len(subject), len(said)) else 0

@@ -1,6 +1,7 @@
 """Kinds of capsule, relations between them, and how both are identified."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
@@ -50,6 +51,19 @@ def key_of(*parts: object) -> int:
         data = str(part).encode()
         digest.update(b"%d:%b" % (len(data), data))
     return int.from_bytes(digest.digest()) >> 1
+
+
+def text_key(text: str) -> int:
+    """Equal for equal text, outer white space aside."""
+    return key_of(text.strip())
+
+
+def span_id(scope: str, source: str, message: str, revision: int, digest: int, start: int, end: int) -> int:
+    return key_of(scope, source, message, f"{revision} {digest} {start} {end}")
+
+
+def note_id(scope: str, kind: str, text: str, cites: Sequence[Pointer]) -> int:
+    return key_of(scope, kind, text, *cites)
 
 
 def format_id(key: int) -> str:

@@ -4,11 +4,11 @@ from datetime import datetime
 from typing import TypeGuard
 
 from prismdb.model.query import CAPSULES, MESSAGES, Comparison, Predicate, Query, Ranking, columns_of
-from prismdb.planner.filtering import Filter, Scan, TimeRange
-from prismdb.planner.follow import Follow
-from prismdb.planner.rank import Rank
-from prismdb.planner.shaping import Budget, Group, Limit, Sort
-from prismdb.planner.state import Step
+from prismdb.planner.steps.filter import Filter, Scan, TimeRange
+from prismdb.planner.steps.follow import Follow
+from prismdb.planner.steps.rank import Rank
+from prismdb.planner.steps.shaping import Budget, Group, Limit, Sort
+from prismdb.planner.steps.state import Step
 
 DEFAULT_RANKED = 10
 MOST_CONSIDERED = 1_000

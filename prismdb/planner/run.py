@@ -8,10 +8,10 @@ from prismdb.indexes import Indexes
 from prismdb.model.capsule import SPAN, Hit
 from prismdb.model.columns import Floats
 from prismdb.model.query import CAPSULES, Column, Query
-from prismdb.planner.capsules import Passages
-from prismdb.planner.filtering import Filter, Scan, TimeRange
 from prismdb.planner.plan import plan
-from prismdb.planner.state import State
+from prismdb.planner.steps.filter import Filter, Scan, TimeRange
+from prismdb.planner.steps.state import State
+from prismdb.planner.tables.capsules import Passages
 
 Row = dict[str, Any]
 

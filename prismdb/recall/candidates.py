@@ -6,7 +6,7 @@ import numpy as np
 
 from prismdb.model.capsule import INSTRUCTION, SUMMARY, TIMELINE, UPDATE, UPDATES
 from prismdb.model.columns import Ints, Mask
-from prismdb.planner.ranking import by_text, by_vector
+from prismdb.planner.retrieval import by_text, by_vector
 from prismdb.planner.view import View
 from prismdb.recall.arrays import ranks, union, weighed
 from prismdb.recall.matches import Matches, Voice, stretches, voices_of
@@ -15,8 +15,8 @@ from prismdb.recall.question import SUMMARY as IN_SUMMARY
 from prismdb.recall.search import Search
 from prismdb.recall.surroundings import linked, replies, sequel, updates_of
 from prismdb.recall.traits import Traits, near_copies
-from prismdb.text.kin import kin
 from prismdb.text.terms import keywords
+from prismdb.text.word_forms import word_forms
 
 # How many hits each voice has by meaning, for a budget of up to `_USUAL_BUDGET`. It has fewer by words.
 _DEPTHS = {Voice.PERSON: 220, Voice.ASSISTANT: 90, Voice.CALL: 70, Voice.RESULT: 80, Voice.DOCUMENT: 120}
@@ -95,7 +95,7 @@ def _of_messages(view: View, messages: Mask) -> View:
 
 def _best(search: Search, view: View, variant: str, depth: int, by_words: bool = True) -> Ints:
     """The best passages by each index. Words stand in for meaning where there are no vectors."""
-    wanted = [form.split()[0] for term in keywords(variant) for form in kin(term)]
+    wanted = [form.split()[0] for term in keywords(variant) for form in word_forms(term)]
     if not search.background:
         return by_text(view, wanted, depth).rows
     near = by_vector(view, search.vectors[search.variant(variant)], depth).rows

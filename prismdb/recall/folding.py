@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prismdb.ingest.cues import FOLLOW_UP
 from prismdb.model.columns import Ints
 from prismdb.model.times import UNKNOWN_TIME, from_micros
 from prismdb.packs.pack import Repeats
 from prismdb.packs.packing import Bundle
 from prismdb.planner.view import View
 from prismdb.recall.matches import Matches, Voice
+from prismdb.text.english.statements import FOLLOW_UP
 from prismdb.text.terms import terms
 
 _FEWEST_FOLDED = 4  # copies of a short message; fewer are separate answers, or a return to an earlier state

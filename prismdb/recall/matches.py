@@ -13,8 +13,8 @@ from prismdb.planner.view import View
 from prismdb.recall.arrays import MISSING, Values, group_best, numbered, ranks, weighed
 from prismdb.recall.search import DAY, Search
 from prismdb.recall.traits import Traits, near_copies
-from prismdb.text.concordance import Concordance
-from prismdb.text.kin import kin
+from prismdb.text.term_lists import Concordance
+from prismdb.text.word_forms import word_forms
 
 # Relevance only finds the passages to look round, and is one feature among the others. Its unit is a deviation.
 _DENSITY_WEIGHT = 0.5
@@ -165,7 +165,9 @@ class Matches:
         return self.search.titled[:, self.sources] | (self._holding(headings) if headings else False)
 
     def _holding(self, texts: Concordance) -> Mask:
-        return np.array([texts.holding(kin(term)) for term in self.search.question.terms], bool).reshape(-1, len(self))
+        return np.array([texts.holding(word_forms(term)) for term in self.search.question.terms], bool).reshape(
+            -1, len(self)
+        )
 
     @cached_property
     def overlap(self) -> Floats:

@@ -7,6 +7,7 @@ import re
 
 from prismdb.model.message import TOOL_CALL, TOOL_RESULT, USER
 from prismdb.planner.view import View
+from prismdb.text.english.tool_output import FAILURE, VERDICT
 from prismdb.text.sentences import Range, trimmed
 
 SHORT_RESULT_CHARS = 160
@@ -16,12 +17,6 @@ _LINE_CHARS = 120
 _END_CHARS = 200  # read at either end of a long result
 _LINE = re.compile(r"\S.*")
 _NUMBERED = re.compile(r"\d+[→\t:|]")  # a line of a file that was read, or of a search through files
-_FAILED = (
-    r"(?:error|exception)s?\b|\b(?:err|fail(?:ed|ures?|s)?|fatal|panic|traceback|denied|forbidden|refused|rejected"
-    r"|aborted|killed|not found|no such|cannot|timed out|exit(?:ed with)?[ _](?:code|status))\b"
-)
-_FAILURE = re.compile(_FAILED, re.IGNORECASE)
-_VERDICT = re.compile(rf"{_FAILED}|\b(?:passed|passing|succe(?:ss|ssful|ssfully|eded)|ok)\b", re.IGNORECASE)
 
 
 def counterpart(view: View, own: int) -> int | None:
@@ -54,9 +49,9 @@ def gist(role: str, text: str) -> Range:
     tail = list(_LINE.finditer(text, max(end - _END_CHARS, start), end))
     tail = tail[len(tail) > 1 :]  # the first may be the end of a line
     # From the first verdict on, since "2 failed" may be followed by "cleanup ok", and an error by "12 passed".
-    if verdicts := [line for line in tail if _VERDICT.search(line[0]) and not _NUMBERED.match(line[0])]:
+    if verdicts := [line for line in tail if VERDICT.search(line[0]) and not _NUMBERED.match(line[0])]:
         return _from_a_word(text, verdicts[0].start(), end)
-    failures = [line for line in head if _FAILURE.search(line[0]) and not _NUMBERED.match(line[0])]
+    failures = [line for line in head if FAILURE.search(line[0]) and not _NUMBERED.match(line[0])]
     is_log = not failures and len(tail) > 1 and not _NUMBERED.match(tail[-1][0])
     return _cut(text, *(tail[-1] if is_log else (failures or head)[0]).span())
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from prismdb.model.errors import InputError
-from prismdb.recall import wording
-from prismdb.text.dates import Window, find_window
+from prismdb.model.windows import Window
+from prismdb.text.english import questions
+from prismdb.text.english.dates import find_window
 from prismdb.text.sentences import sentences
-from prismdb.text.terms import keywords, terms
+from prismdb.text.terms import STOP_TERMS, keywords, terms
 
 EXTRACTION = "extraction"
 UPDATE = "update"
@@ -24,25 +25,26 @@ OVERVIEWS = (ORDERING, SUMMARY)
 _READ_CHARS = 2_000  # of a longer question, the two ends are read: that is where people ask
 _MOST_TERMS = 48
 _MOST_PARTS = 6
+_VAGUE_TERMS = STOP_TERMS.union(terms(questions.VAGUE_WORDS))
 
 # The first that matches decides.
 _CUES = (
-    (wording.IN_ORDER, ORDERING),
-    (wording.IN_SUMMARY, SUMMARY),
-    (wording.BETWEEN_EVENTS, TEMPORAL),
-    (wording.ADDING_UP, MULTI_SESSION),
-    (wording.WHAT_WAS_SAID, EXTRACTION),
-    (wording.WHETHER_EVER, CONTRADICTION),
-    (wording.FOR_HELP, REQUEST),
-    (wording.WHEN, TEMPORAL),
-    (wording.PRESENT_STATE, UPDATE),
+    (questions.IN_ORDER, ORDERING),
+    (questions.IN_SUMMARY, SUMMARY),
+    (questions.BETWEEN_EVENTS, TEMPORAL),
+    (questions.ADDING_UP, MULTI_SESSION),
+    (questions.WHAT_WAS_SAID, EXTRACTION),
+    (questions.WHETHER_EVER, CONTRADICTION),
+    (questions.FOR_HELP, REQUEST),
+    (questions.WHEN, TEMPORAL),
+    (questions.PRESENT_STATE, UPDATE),
 )
 _FRAMES = {
-    ORDERING: wording.OVERVIEW_FRAME,
-    SUMMARY: wording.OVERVIEW_FRAME,
-    UPDATE: wording.STATE_FRAME,
-    TEMPORAL: wording.TIME_FRAME,
-    MULTI_SESSION: wording.SUM_FRAME,
+    ORDERING: questions.OVERVIEW_FRAME,
+    SUMMARY: questions.OVERVIEW_FRAME,
+    UPDATE: questions.STATE_FRAME,
+    TEMPORAL: questions.TIME_FRAME,
+    MULTI_SESSION: questions.SUM_FRAME,
 }
 
 
@@ -75,7 +77,7 @@ class Question:
     def names(self, name: str) -> bool:
         """Whether the word stands here as a person's name: "Bill" and "ask bill", but not "the gas bill"."""
         word = re.escape(name)
-        uses = re.finditer(rf"({wording.DETERMINER} (?:\w+ )?)?\b({word})\b", self.text, re.IGNORECASE)
+        uses = re.finditer(rf"({questions.DETERMINER} (?:\w+ )?)?\b({word})\b", self.text, re.IGNORECASE)
         return any(not use[1] or not use[2].islower() for use in uses)
 
     @property
@@ -93,12 +95,12 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
     window = find_window(text, now)
     bare = _without_framing(text, intent)
     has_subject = _names_something(bare, window) or (
-        bare == text and not window and not wording.OF_THE_MEMORY.search(text)
+        bare == text and not window and not questions.OF_THE_MEMORY.search(text)
     )
     if intent in OVERVIEWS and _names_something(asking := _without_framing(_asking_sentence(text), intent), window):
         bare = asking
     subject = bare if has_subject else text
-    turn = wording.NEXT_TURN.search(text)
+    turn = questions.NEXT_TURN.search(text)
     return Question(
         text,
         intent,
@@ -106,33 +108,33 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
         _parts(subject),
         tuple(keywords(subject)[:_MOST_TERMS]),
         has_subject,
-        intent not in (ORDERING, REQUEST) and bool(wording.OF_THE_ASSISTANT.search(text)),
-        bool(wording.OF_THE_PAST.search(text)),
-        bool(wording.OF_ONESELF.search(text)),
+        intent not in (ORDERING, REQUEST) and bool(questions.OF_THE_ASSISTANT.search(text)),
+        bool(questions.OF_THE_PAST.search(text)),
+        bool(questions.OF_ONESELF.search(text)),
         0 if not turn else 1 if turn[1].lower() == "after" else -1,
         window,
     )
 
 
 def _names_something(text: str, window: Window | None) -> bool:
-    return not wording.VAGUE_TERMS.issuperset(terms(text.replace(window.phrase, " ") if window else text))
+    return not _VAGUE_TERMS.issuperset(terms(text.replace(window.phrase, " ") if window else text))
 
 
 def _asking_sentence(text: str) -> str:
     """The one that asks for an overview. Others tend to say how it should be written: "Keep it short"."""
     each = (text[start:end] for start, end in sentences(text))
-    return next((one for one in each if wording.IN_ORDER.search(one) or wording.IN_SUMMARY.search(one)), text)
+    return next((one for one in each if questions.IN_ORDER.search(one) or questions.IN_SUMMARY.search(one)), text)
 
 
 def _without_framing(text: str, intent: str) -> str:
-    bare = _FRAMES.get(intent, wording.FRAME).sub(" ", text)
+    bare = _FRAMES.get(intent, questions.FRAME).sub(" ", text)
     if bare == text:
         return text
-    return " ".join(word for word in wording.LEADING.sub("", bare).split() if word.strip(",.?()")).rstrip(",.?")
+    return " ".join(word for word in questions.LEADING.sub("", bare).split() if word.strip(",.?()")).rstrip(",.?")
 
 
 def _parts(subject: str) -> tuple[str, ...]:
     """The things that a question names side by side, if there are several."""
-    pieces = [piece.strip(" ,.?") for piece in wording.PART_BREAK.split(subject)]
+    pieces = [piece.strip(" ,.?") for piece in questions.PART_BREAK.split(subject)]
     parts = sorted((piece for piece in pieces if keywords(piece)), key=lambda piece: -len(keywords(piece)))
     return tuple(parts[:_MOST_PARTS]) if len(parts) > 1 else ()

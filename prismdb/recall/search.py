@@ -12,8 +12,8 @@ from prismdb.planner.view import View
 from prismdb.recall.background import Background
 from prismdb.recall.question import Question
 from prismdb.recall.titles import titled
-from prismdb.text.kin import kin
 from prismdb.text.terms import STOP_TERMS, terms
+from prismdb.text.word_forms import word_forms
 
 DAY = 86_400_000_000
 
@@ -68,7 +68,7 @@ class Search:
     def frequencies(self) -> Floats:
         """By term of the question: how many passages hold its commonest form."""
         frequency = self.view.indexes.text.frequency
-        return np.array([max(map(frequency, kin(term))) for term in self.question.terms], np.float32)
+        return np.array([max(map(frequency, word_forms(term))) for term in self.question.terms], np.float32)
 
     @cached_property
     def weights(self) -> Floats:

@@ -11,7 +11,8 @@ from prismdb.ingest.cues import has_general_rule, rules_in
 from prismdb.model.capsule import INSTRUCTION
 from prismdb.model.columns import Ints, Mask, grown
 from prismdb.planner.view import View
-from prismdb.text.concordance import Concordance, hashed
+from prismdb.text.english.words import FIRST_PERSON, LASTING, NEGATIONS, SECOND_PERSON
+from prismdb.text.term_lists import Concordance, hashed
 from prismdb.text.terms import STOP_TERMS, terms
 from prismdb.text.tokens import count_tokens
 
@@ -20,10 +21,10 @@ Fingerprints = NDArray[np.uint64]
 _MOST_KEPT = 50_000
 _FINGERPRINT_BITS = 256
 _NEAR_COPY = np.float32(0.8)  # of their words that two passages share
-_FIRST_PERSON = frozenset(terms("I me my we our"))
-_SECOND_PERSON = frozenset(terms("you your"))
-_LASTING = frozenset(terms("always never every only usually since ever anymore daily strictly"))
-_NEGATIONS = frozenset(terms("no not never t cannot nothing without dont cant wont"))
+_FIRST_PERSON = frozenset(terms(FIRST_PERSON))
+_SECOND_PERSON = frozenset(terms(SECOND_PERSON))
+_LASTING = frozenset(terms(LASTING))
+_NEGATIONS = frozenset(terms(NEGATIONS))
 _LETTERS = re.compile(r"[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
 _CAPITALISED = re.compile(r"(?<=[^\s.!?:] )[A-Z][a-z]")

@@ -3,6 +3,8 @@
 import re
 from itertools import islice
 
+from prismdb.text.english.words import AFTER_A_NAME, NOT_NAMES
+
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞА-Я][^\W_]{1,40}+"
 _NAME = rf"{_CAPITALISED}(?: {_CAPITALISED}){{0,3}}+"
 _ENTITY = re.compile(
@@ -15,13 +17,8 @@ _ENTITY = re.compile(
     r"|[a-z]{1,40}+(?:_\w{1,60}|[A-Z]\w{1,60}|\.(?:py|js|ts|rs|go|md|json|ya?ml|toml|csv|pdf)\b)"
     rf"|(?<=[a-zß-ÿа-я,] ){_NAME}"
     # Every sentence starts with a capital, so there a name is known by what follows it.
-    rf"|{_NAME}(?=['’]s | and I\b| (?:is|was|has|will|said|told|met|lives|works|[a-z]{{2,12}}ed)\b)"
+    rf"|{_NAME}(?={AFTER_A_NAME})"
     r")"
-)
-_NOT_NAMES = re.compile(
-    r"it|this|that|there|here|he|she|we|they|you|what|who|which|let|how|where|when|the|my|our|your|ok"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)day|tomorrow"
-    r"|january|february|march|april|may|june|july|august|september|october|november|december"
 )
 _MOST = 8
 
@@ -29,4 +26,4 @@ _MOST = 8
 def entities(text: str) -> list[str]:
     """The normal forms of the first few distinct entities."""
     found = dict.fromkeys(map(str.casefold, _ENTITY.findall(text)))
-    return list(islice((entity for entity in found if not _NOT_NAMES.fullmatch(entity)), _MOST))
+    return list(islice((entity for entity in found if not NOT_NAMES.fullmatch(entity)), _MOST))

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from prismdb.text.english.words import ABBREVIATIONS
+
 Range = tuple[int, int]
 
-_ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Jr", "Sr", "vs", "approx", "Fig", "e.g", "i.e")
-_NOT_SHORTENED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS) + r"(?<!\b[A-Z]\.)"
+_NOT_SHORTENED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in ABBREVIATIONS) + r"(?<!\b[A-Z]\.)"
 _NOT_NUMBERING = r"(?<!^\d\.)(?<!^\d\d\.)(?<![#* \t][ \t]\d\.)"
 _CLOSERS = r"""["'”’»)\]*_」』）]{0,4}+"""
 

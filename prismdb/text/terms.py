@@ -5,6 +5,8 @@ import unicodedata
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
+from prismdb.text.english.words import STOP_WORDS
+
 _ANALYZER = (
     TextAnalyzerBuilder(Tokenizer.whitespace())
     .filter(Filter.ascii_fold())
@@ -46,13 +48,7 @@ def terms(text: str) -> list[str]:
     return _ANALYZER.analyze(_UNSPACED_RUN.sub(_bigrams, " ".join(_WORD.findall(plain))))
 
 
-STOP_TERMS = frozenset(
-    terms(
-        "a about am an and any are as at be been but by can could d did do does for from had has have he her him his "
-        "how i if in into is it its ll m me my of on or our re s she should so some t than that the their them then "
-        "there these they this those to ve was we were what when where which who whom why will with would you your"
-    )
-)
+STOP_TERMS = frozenset(terms(STOP_WORDS))
 
 
 def keywords(text: str) -> list[str]:

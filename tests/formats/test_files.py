@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from prismdb.formats import containers, entry
+from prismdb.formats.common import containers, entry
 from prismdb.formats.files import FORMATS, read_path
 from prismdb.model.errors import InputError
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prismdb.formats import entry
+from prismdb.formats.common import entry
 from prismdb.formats.files import read_path
 from prismdb.model.errors import InputError
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prismdb.formats.blobs import MARK, without_base64
-from prismdb.formats.messages import read_messages
+from prismdb.formats.api.messages import read_messages
+from prismdb.formats.common.blobs import MARK, without_base64
 from prismdb.model.errors import InputError
 from prismdb.model.message import Message, Skipped
 

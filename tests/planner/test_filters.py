@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 import prismdb
-from prismdb.language import parse
-from prismdb.planner.filters import search_query
+from prismdb.planner.arguments import search_query
+from prismdb.query import parse
 
 
 def places(hits):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prismdb.text.dates import find_window
+from prismdb.text.english.dates import find_window
 
 NOW = datetime(2024, 8, 14, 15, 30, tzinfo=UTC)  # a Wednesday
 

@@ -1,0 +1,1 @@
+"""Work on a whole file or scope: backup, export, restore, reindex, verify and statistics."""

@@ -1,0 +1,46 @@
+"""Counts that describe a scope."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from prismdb.engine.store.backlog import backlog, parked
+from prismdb.indexes import Indexes
+from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN
+from prismdb.storage.schema import Settings
+
+_MOST_LISTED = 20
+
+
+def statistics(indexes: Indexes, settings: Settings) -> dict[str, Any]:
+    catalog, left = indexes.catalog, backlog(indexes, settings)
+    passages, parts = catalog.passages, catalog.parts
+    kinds = {SPAN: len(passages) - len(catalog.notes), NOTE: len(catalog.notes)}
+    kinds |= {kind: len(np.unique(parts.capsule[parts.kind.equals(kind)])) for kind in COMPOSITE_KINDS}
+    return {
+        "scope": catalog.scope,
+        "sources": len(catalog.sources),
+        "messages": len(catalog.messages) - len(catalog.superseded),
+        "revisions": len(catalog.superseded),
+        "hidden": int(np.count_nonzero(catalog.hidden() & (catalog.messages.revision == 1))),
+        "spans": kinds[SPAN],
+        "capsules": sum(kinds.values()),
+        "kinds": kinds,
+        "edges": len(catalog.edges) + len(catalog.links),
+        "vectors": int(np.count_nonzero(catalog.embedded)),
+        "embedder": settings.embedder,
+        "snapshots": sorted(indexes.saved),
+        "pending": left.vectors,
+        "backlog": asdict(left),
+        "parked": [
+            {
+                "pointer": str(
+                    catalog.pointer(int(passages.message[row]), int(passages.start[row]), int(passages.end[row]))
+                ),
+                "cause": cause,
+            }
+            for row, cause in list(parked(catalog).items())[:_MOST_LISTED]
+            if not catalog.hidden()[passages.message[row]]
+        ],
+    }

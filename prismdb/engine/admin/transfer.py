@@ -1,0 +1,120 @@
+"""A whole file at once: backup, export, restore and reindex."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from prismdb.engine.admin.records import Record, records_of, replay
+from prismdb.engine.store.store import Store
+from prismdb.engine.store.transaction import Transaction
+from prismdb.model.capsule import format_id, parse_id
+from prismdb.model.catalog import Catalog
+from prismdb.model.errors import InputError, PrismError, StorageError
+from prismdb.model.limits import checked_name
+from prismdb.storage.paths import flush, resolved
+from prismdb.storage.schema import Settings
+
+_HEADER = {"type": "prismdb", "version": 1}
+
+
+def _target(store: Store, path: str | os.PathLike[str], overwrite: bool) -> Path:
+    target = resolved(path)
+    if target.exists():
+        if not target.is_file() or target.samefile(store.file.path):
+            raise StorageError(f"{target} is the database itself, or not a plain file; choose another path")
+        if target.stat().st_size and not overwrite:
+            raise StorageError(f"{target} exists already; choose another path, or ask to overwrite it")
+    return target
+
+
+def backup(store: Store, path: str | os.PathLike[str], overwrite: bool) -> None:
+    store.copy_to(_target(store, path, overwrite))
+
+
+def export(store: Store, path: str | os.PathLike[str], overwrite: bool) -> None:
+    target = _target(store, path, overwrite)
+    try:
+        with tempfile.TemporaryDirectory(prefix=f"{target.name}.", dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            draft.touch(0o600)
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                count = 0
+                for record in _all_records(store):
+                    file.write(json.dumps(record) + "\n")
+                    count += 1
+                file.write(json.dumps({"type": "end", "records": count}) + "\n")
+            flush(draft)
+            draft.replace(target)
+    except OSError as error:
+        raise StorageError(f"cannot write {target}: {error.strerror}") from error
+
+
+def _all_records(store: Store) -> Iterator[Record]:
+    yield _HEADER
+    with store.inspecting() as lease:
+        for scope in sorted(store.scope_ids):
+            yield from ({"scope": scope} | record for record in records_of(store.load(lease, scope)))
+        yield from ({"type": "forgotten", "fingerprint": format_id(each)} for each in sorted(store.forgotten))
+
+
+class _Lines:
+    """The records of an export, with the number of the line that was read last."""
+
+    def __init__(self, lines: Iterable[bytes]) -> None:
+        self._lines, self.number = lines, 0
+
+    def __iter__(self) -> Iterator[Record]:
+        count, ended = 0, False
+        for self.number, line in enumerate(self._lines, 1):  # noqa: B020
+            if not line.strip():
+                continue
+            record = json.loads(line)
+            if ended or (not count and record != _HEADER):
+                raise InputError("this is not an export that this prismdb reads; to import messages, use `add`")
+            ended = record == {"type": "end", "records": count}
+            if not ended and record["type"] == "end":
+                raise InputError("the export has lost or gained lines")
+            if count and not ended:
+                yield record
+            count += 1
+        if not ended:
+            raise InputError("the export is cut short")
+
+
+def restore(store: Store, path: str | os.PathLike[str]) -> None:
+    export = resolved(path)
+    try:
+        with export.open("rb") as file, store.writing() as transaction:
+            if store.scope_ids:
+                raise StorageError(f"{store.file.path} holds messages already; restore into a new file")
+            lines = _Lines(file)
+            try:
+                _replay_all(lines, transaction)
+            except (PrismError, ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
+                cause = error if isinstance(error, PrismError) else f"the record is malformed ({error!r:.200})"
+                raise InputError(f"nothing was restored: {export}, line {lines.number}: {cause}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {export}: {error.strerror}") from error
+
+
+def _replay_all(records: Iterable[Record], transaction: Transaction) -> None:
+    transaction.rewritten, seen = True, set()
+    for scope, run in groupby(records, lambda record: None if record["type"] == "forgotten" else record["scope"]):
+        if scope in seen:
+            raise InputError("a scope's records must stand together")
+        seen.add(scope)
+        if scope is None:
+            transaction.forgotten = transaction.forgotten | {parse_id(record["fingerprint"]) for record in run}
+        else:
+            replay(run, transaction.replace(Catalog(checked_name("scope", scope))), transaction.settings.span_bytes)
+
+
+def recut(store: Store, settings: Settings) -> None:
+    """Rewrite the file with spans cut anew and nothing derived."""
+    with store.writing() as transaction:
+        transaction.settings, transaction.rewritten = settings, True
+        for scope in store.scope_ids:
+            replay(records_of(transaction.scope(scope)), transaction.replace(Catalog(scope)), settings.span_bytes)

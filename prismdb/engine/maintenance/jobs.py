@@ -1,0 +1,167 @@
+"""The kinds of maintenance. Each call does one bounded step, and returns how many items it took."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import msgpack
+import numpy as np
+
+from prismdb.embedding.deadline import deadline
+from prismdb.engine.embedder import CheckedEmbedder, Embedded
+from prismdb.engine.store import backlog
+from prismdb.engine.store.store import Store
+from prismdb.indexes import Indexes
+from prismdb.indexes.hnsw import Hnsw
+from prismdb.ingest.derive import Derived, derive
+from prismdb.model.reports import Job
+
+Progress = Callable[[str, int, int | None], None]
+
+_EMBED_CALL = 64
+_EMBED_STEP = 16_384
+_EMBED_STEP_SECONDS = 2.0  # the most work that a crash can cost
+DERIVE_STEP_SPANS = 4_096  # this handle's other threads wait meanwhile
+_LINK_CALL = 4_096
+
+
+@dataclass
+class Run:
+    """The bounds of one run of maintenance, and what it has done."""
+
+    deadline: float | None = None  # on the monotonic clock
+    budget: float = math.inf
+    cancelled: Callable[[], bool] = lambda: False
+    progress: Progress = lambda stage, done, total: None
+    jobs: list[Job] = field(default_factory=list)
+    kind: str | None = None  # of the job in hand
+    error: str | None = None
+    outage: bool = False
+    failed: set[int] = field(default_factory=set)  # texts that are not tried again in this run
+
+    def allows(self, most: int) -> int:
+        """How many items the next piece of work may take; 0 if the run is over."""
+        late = self.deadline is not None and time.monotonic() >= self.deadline
+        return 0 if late or self.cancelled() else int(max(0, min(most, self.budget)))
+
+
+def embed_step(store: Store, embedder: CheckedEmbedder, scope: str, run: Run, advance: Callable[[int], None]) -> int:
+    with store.reading(scope) as indexes:
+        embedder.check_fits(store.settings)
+        catalog, rows = indexes.catalog, backlog.unembedded(indexes)
+        rows = rows[~np.isin(catalog.passages.text_key[rows], list(run.failed))][:_EMBED_STEP]
+        passages = dict(zip(catalog.passages.text_key[rows].tolist(), rows.tolist(), strict=True))
+        embedded, dimension = Embedded(backlog.known_codes(indexes, passages)), catalog.dimension
+        veils = len(catalog.veils)
+    texts = [(key, row) for key, row in passages.items() if key not in embedded.codes]
+    taken, until = 0, time.monotonic() + _EMBED_STEP_SECONDS
+    try:
+        while (
+            taken < len(texts)
+            and not embedded.outage
+            and time.monotonic() < until
+            and (size := run.allows(_EMBED_CALL))
+        ):
+            with store.reading(scope) as current:
+                if current is not indexes or len(catalog.veils) != veils:
+                    break  # text may have been forgotten or hidden since, and must not be sent
+                call = {key: catalog.text(row).strip() for key, row in texts[taken : taken + size]}
+            with deadline(run.deadline):
+                embedder.passages(call, dimension, embedded, stopped=lambda: not run.allows(1))
+            taken, run.budget = taken + len(call), run.budget - len(call)
+            advance(len(call))
+    finally:  # an interrupted run keeps what it has paid for
+        if embedded.codes or embedded.failures:
+            with store.writing() as transaction:
+                embedder.check_fits(transaction.settings)
+                backlog.attach(transaction.scope(scope), embedded)
+    run.error, run.outage = embedded.error or run.error, embedded.outage is not None
+    run.failed |= embedded.failures.keys()
+    return len(embedded.codes) + len(embedded.failures)
+
+
+def unpark(store: Store, scope: str) -> None:
+    with store.writing() as transaction:
+        indexes = transaction.scope(scope)
+        indexes.catalog.failures.append((row, None) for row in backlog.parked(indexes.catalog))
+        indexes.refresh()
+
+
+def derive_next(indexes: Indexes, most_messages: int) -> Derived:
+    catalog = indexes.catalog
+    stop = min(catalog.derived + most_messages, len(catalog.messages))
+    return derive(catalog, range(catalog.derived, stop), _History(indexes))
+
+
+def append_derived(indexes: Indexes, derived: Derived) -> None:
+    catalog = indexes.catalog
+    if derived.messages and derived.messages.start == catalog.derived:  # or another writer was quicker
+        catalog.parts.append(derived.parts)
+        catalog.edges.append(derived.edges)
+        catalog.mentions.append(derived.mentions)
+        catalog.derived = derived.messages.stop
+        indexes.refresh()
+
+
+@dataclass(frozen=True)
+class _History:
+    """Opens the text index only if a rule asks for it."""
+
+    indexes: Indexes
+
+    def latest(self, terms: Sequence[str], at_least: int, before: int, limit: int) -> list[int]:
+        return self.indexes.text.latest(terms, at_least, before, limit)
+
+
+def derive_step(store: Store, scope: str, run: Run, advance: Callable[[int], None]) -> int:
+    with store.reading(scope) as indexes:
+        catalog = indexes.catalog
+        if catalog.derived == len(catalog.messages):
+            return 0
+        spans = catalog.span_count[catalog.derived : catalog.derived + DERIVE_STEP_SPANS].cumsum()
+        derived = derive_next(indexes, run.allows(max(1, int(spans.searchsorted(DERIVE_STEP_SPANS)))))
+    with store.writing() as transaction:
+        if transaction.scope(scope) is indexes:  # or the file was rewritten, and its rows with it
+            append_derived(indexes, derived)
+    run.budget -= len(derived.messages)
+    advance(len(derived.messages))
+    return len(derived.messages)
+
+
+def snapshot_step(store: Store, scope: str, run: Run, advance: Callable[[int], None]) -> int:
+    with store.reading(scope) as indexes:
+        due = backlog.snapshots_due(indexes)
+        if not due:
+            return 0
+        name = due[0]
+        covered, snapshot = len(indexes.catalog.passages), None if name == "vector" else indexes.index(name).snapshot()
+    if snapshot is None:
+        graph = _extended_graph(store, indexes, run)
+        if graph is None:
+            return 0
+        covered, snapshot = len(graph), graph.snapshot()
+    data = msgpack.packb(snapshot)
+    with store.writing() as transaction:
+        if transaction.scope(scope) is indexes:  # or the file was rewritten, and the snapshot may hold erased text
+            transaction.snapshots[scope] = {name: (covered, data)}
+            indexes.damaged.discard(name)
+    run.budget -= 1
+    advance(1)
+    return 1
+
+
+def _extended_graph(store: Store, indexes: Indexes, run: Run) -> Hnsw | None:
+    """hnswlib cannot grow during a search, so the graph is taken out of the index meanwhile, and searches scan."""
+    with store.lock:
+        index = indexes.vectors
+        codes, graph, index.graph = index.codes, index.graph or Hnsw(index.dimension), None
+    try:
+        while len(graph) < len(codes) and (size := run.allows(_LINK_CALL)):
+            graph.extend(codes, min(len(graph) + size, len(codes)))
+            run.budget -= size
+            run.progress("linking vectors", len(graph), len(codes))
+    finally:
+        with store.lock:
+            index.graph = graph or None
+    return index.graph

@@ -1,0 +1,1 @@
+"""Keeping the scopes in memory in step with the file."""

@@ -1,0 +1,1 @@
+"""Assistants' data exports."""

@@ -1,0 +1,1 @@
+"""What the readers share: files, encodings, JSON records, the names of fields, and times."""

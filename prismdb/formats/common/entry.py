@@ -1,0 +1,99 @@
+"""One file on its way in, and the protocol of the readers that turn it into messages."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import IO, Protocol
+
+from prismdb.formats.common.encodings import decoded
+from prismdb.model.errors import InputError
+from prismdb.model.message import Message, Skipped
+
+WHOLE_FILE_BYTES = 512 * 2**20
+STREAMED_FROM_BYTES = 16 * 2**20
+_OPENING_BYTES = 2**20
+
+Found = tuple[str, Message] | Skipped
+
+
+class UnreadableError(InputError):
+    """A whole file cannot be imported. Inside a folder or an archive it is skipped, under `reason`."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(f"{reason}: {detail}")
+        self.reason = reason
+        self.detail = detail
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all the files of one import share."""
+
+    source: str | None = None
+    columns: Mapping[str, str | int] = field(default_factory=dict)
+    date_order: str | None = None
+    replayable_ids: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file, on disk or in an archive.
+
+    `label` names it in reports, and `source` is the source of what it holds. `advance` takes the share read so far.
+    """
+
+    label: str
+    source: str
+    size: int
+    open: Callable[[], IO[bytes]]
+    advance: Callable[[float], None]
+    job: Job
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.label).suffix.lower()
+
+    @property
+    def is_large(self) -> bool:
+        return self.size >= STREAMED_FROM_BYTES
+
+    @cached_property
+    def text(self) -> str:
+        if self.size > WHOLE_FILE_BYTES:
+            raise UnreadableError(
+                "file too large", f"it has {self.size:,} bytes and the limit is {WHOLE_FILE_BYTES:,}; split it"
+            )
+        with self.open() as stream:
+            return _text_of(stream.read(self.size))
+
+    @cached_property
+    def opening(self) -> str:
+        """Enough of the text to tell its format."""
+        if not self.is_large:
+            return self.text[:_OPENING_BYTES].lstrip()
+        with self.open() as stream:
+            return _text_of(stream.read(_OPENING_BYTES)).lstrip()
+
+    def part(self, key: str) -> str:
+        """The source of one of the file's several conversations."""
+        return f"{self.source}/{key}"
+
+    def exported(self, name: str, *, is_whole_file: bool = False) -> str:
+        """The source of a conversation that its application has named, whichever file carries it."""
+        given = self.job.source
+        if given is None:
+            return name
+        return given if is_whole_file and given == self.source else f"{given}/{name}"
+
+
+class Reader(Protocol):
+    def __call__(self, entry: Entry, /) -> Iterator[Found]:
+        """Each message with its source, and each record left out. Raises `UnreadableError` before the first."""
+
+
+def _text_of(data: bytes) -> str:
+    text = decoded(data)
+    if text is None:
+        raise UnreadableError("not a text file", "it is binary; convert it to text first")
+    return text

@@ -1,0 +1,1 @@
+"""Files that are stored as one document."""

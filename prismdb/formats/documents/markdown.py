@@ -1,0 +1,61 @@
+"""Markdown, kept as it was written and cut at its headings."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import yaml
+from markdown_it import MarkdownIt
+
+from prismdb.formats.common.entry import Entry, Found
+from prismdb.formats.documents.document import LABEL_CHARS, Outline, document
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n+|\Z)", re.DOTALL)
+_FRONT_MATTER_CHARS = 65_536
+_FRONT_MATTER_DEPTH = 16
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+_INLINE = MarkdownIt("commonmark")
+
+
+def read(entry: Entry) -> Iterator[Found]:
+    metadata, body = _split_front_matter(entry.text)
+    yield document(entry, _sections(body), metadata)
+
+
+def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
+    """Whatever is not a plain YAML mapping stays in the text: it may be prose between two rules."""
+    match = _FRONT_MATTER.match(text[:_FRONT_MATTER_CHARS])
+    try:
+        # The base loader keeps `yes` and dates as the strings that they were written as.
+        fields = yaml.load(match[1], yaml.BaseLoader) if match and _is_plain(match[1]) else None
+    except yaml.YAMLError:
+        fields = None
+    body = text[match.end() :] if match else ""
+    return (fields, body) if isinstance(fields, dict) and body.strip() else ({}, text)
+
+
+def _is_plain(front_matter: str) -> bool:
+    """Aliases can expand without bound, and deep nesting overflows the loader."""
+    depth = 0
+    for event in yaml.parse(front_matter, yaml.BaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent) or depth > _FRONT_MATTER_DEPTH:
+            return False
+    return True
+
+
+def _sections(text: str) -> Iterator[tuple[str, str]]:
+    line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
+    outline, label, start = Outline(), "", 0
+    for token, title in pairwise(_BLOCKS.parse(text)):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            end = line_starts[token.map[0]]
+            yield label, text[start:end]
+            label, start = outline.enter(int(token.tag[1]), _plain(title.content)), end
+    yield label, text[start:]
+
+
+def _plain(title: str) -> str:
+    tokens = _INLINE.parseInline(title[: 4 * LABEL_CHARS])[0].children or []
+    return "".join(" " if "break" in token.type else token.content for token in tokens if token.type != "html_inline")

@@ -1,0 +1,1 @@
+"""The steps that a plan is made of."""

@@ -1,0 +1,65 @@
+"""What the steps of a plan hand on to one another."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from prismdb.indexes import Indexes
+from prismdb.model.capsule import COMPOSITE_KINDS
+from prismdb.model.columns import Floats, Ints, Mask
+from prismdb.model.query import Column, Expression, Query
+from prismdb.model.times import to_micros
+from prismdb.planner.tables.capsules import Capsules
+from prismdb.planner.tables.composites import Composites
+from prismdb.planner.tables.edges import Graph
+from prismdb.planner.tables.table import Table
+from prismdb.planner.tables.values import Cells
+from prismdb.planner.view import View
+
+
+class State:
+    """The scan sets `table`, and filters narrow `passing`. Later steps work on `rows`, and add to `made`."""
+
+    table: Table
+    passing: Mask
+
+    def __init__(
+        self, indexes: Indexes, query: Query, vector: Floats | None = None, count_tokens: Callable[[str], int] = len
+    ) -> None:
+        self._as_of = to_micros(query.as_of) if query.as_of else None
+        self.view = View(indexes, self._as_of)
+        self.vector = vector
+        self.count_tokens = count_tokens
+        self.scores: dict[int, float] = {}
+        self.made: dict[Expression, Cells] = {}
+        self._rows: Ints | None = None
+
+    @property
+    def rows(self) -> Ints:
+        if self._rows is None:
+            self._rows = self.table.listed(self.passing)
+        return self._rows
+
+    @rows.setter
+    def rows(self, rows: Ints) -> None:
+        self._rows = rows
+
+    def __len__(self) -> int:
+        return int(self.passing.sum()) if self._rows is None else len(self._rows)
+
+    def cells(self, expression: Expression) -> Cells:
+        if isinstance(expression, Column) and expression not in self.made:
+            return self.table.cells(expression)
+        return self.made[expression]
+
+    def composites(self, kinds: tuple[str, ...]) -> Composites:
+        return self.view.indexes.memo((Composites, self._as_of, kinds), lambda: Composites.of(self.view, kinds))
+
+    def graph(self) -> Graph:
+        return self.view.indexes.memo((Graph, self._as_of), lambda: Graph(Capsules(self.composites(COMPOSITE_KINDS))))
+
+
+class Step(Protocol):
+    def run(self, state: State) -> None: ...
+
+    def describe(self, state: State) -> tuple[str, str]:
+        """The operation and its details, which may depend on what the filters passed."""

@@ -1,0 +1,1 @@
+"""The tables of the query language, as a view shows them."""

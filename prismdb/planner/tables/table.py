@@ -1,0 +1,123 @@
+"""The tables of the query language, as a view shows them. Rows are numbers; `cells` gives their values."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from prismdb.indexes.base import Scored
+from prismdb.model.capsule import SPAN
+from prismdb.model.columns import Ints, Mask
+from prismdb.model.query import Column
+from prismdb.model.times import UNKNOWN_TIME
+from prismdb.planner.tables.metadata import Metadata
+from prismdb.planner.tables.values import Cells, Coded, Numbers, Strings, Times
+from prismdb.planner.view import View
+
+
+class Table(ABC):
+    view: View
+    visible: Mask
+
+    @abstractmethod
+    def cells(self, column: Column) -> Cells: ...
+
+    def listed(self, passing: Mask) -> Ints:
+        """The rows in the order that they were stored."""
+        return np.flatnonzero(passing)
+
+    def quoted(self, row: int) -> dict[str, Any]:
+        """The columns that hold or point to stored text, which only the view's check may hand out."""
+        return {}
+
+
+class RankedTable(Table):
+    """Its rows hold passages, and each row ranks as its best one does."""
+
+    @abstractmethod
+    def candidates(self, passing: Mask) -> View:
+        """The view of the passages that the rows hold."""
+
+    @abstractmethod
+    def holders(self, ranked: Scored, passing: Mask) -> Scored:
+        """The rows that hold the ranked passages, best first."""
+
+
+def first_of_each(rows: Ints, ranked: Scored) -> Scored:
+    """Each distinct row with the score at its first place."""
+    places = np.sort(np.unique(rows, return_index=True)[1])
+    return Scored(rows[places], ranked.scores[places])
+
+
+def message_cells(view: View, column: Column) -> Cells:
+    catalog, messages = view.catalog, view.catalog.messages
+    match column.name:
+        case "id" | "message":
+            return Strings(messages.id)
+        case "text":
+            return Strings(messages.text)
+        case "source":
+            return Coded(catalog.sources.name, messages.source, lambda name: catalog.source_rows.get(name, -1))
+        case "role" | "name" | "session":
+            return Coded.of(getattr(messages, column.name))
+        case "time":
+            return Times(messages.time)
+        case "meta":
+            return Metadata(view.indexes, column.path)
+    return Numbers(getattr(messages, column.name))
+
+
+def _spans_of(view: View, messages: Mask) -> View:
+    passages = view.catalog.passages
+    return view.narrowed(messages[passages.message] & passages.kind.equals(SPAN))
+
+
+class Messages(RankedTable):
+    def __init__(self, view: View) -> None:
+        self.view, self.visible = view, view.messages
+
+    def cells(self, column: Column) -> Cells:
+        return message_cells(self.view, column)
+
+    def listed(self, passing: Mask) -> Ints:
+        rows = np.flatnonzero(passing)
+        return rows[np.argsort(self.view.catalog.messages.origin[rows])]  # a revision keeps its message's place
+
+    def quoted(self, row: int) -> dict[str, Any]:
+        text, pointer = self.view.quote(row, 0, len(self.view.catalog.messages.text[row]))
+        return {"text": text, "pointer": pointer}
+
+    def candidates(self, passing: Mask) -> View:
+        return _spans_of(self.view, passing)
+
+    def holders(self, ranked: Scored, passing: Mask) -> Scored:
+        return first_of_each(self.view.catalog.passages.message[ranked.rows], ranked)
+
+
+class Sources(RankedTable):
+    """A source with no visible message is not shown."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._counts = np.bincount(view.catalog.messages.source[view.messages], minlength=len(view.catalog.sources))
+        self.visible = self._counts > 0
+
+    def cells(self, column: Column) -> Cells:
+        if column.name == "name":
+            return Strings(self.view.catalog.sources.name)
+        if column.name == "messages":
+            return Numbers(self._counts)
+        messages = self.view.catalog.messages
+        dated = self.view.messages & (messages.time != UNKNOWN_TIME)
+        times = np.full(len(self.visible), UNKNOWN_TIME)
+        np.maximum.at(times, messages.source[dated], messages.time[dated])
+        if column.name == "first_time":
+            np.minimum.at(times, messages.source[dated], messages.time[dated])
+        return Times(times)
+
+    def candidates(self, passing: Mask) -> View:
+        return _spans_of(self.view, passing[self.view.catalog.messages.source])
+
+    def holders(self, ranked: Scored, passing: Mask) -> Scored:
+        catalog = self.view.catalog
+        return first_of_each(catalog.messages.source[catalog.passages.message[ranked.rows]], ranked)

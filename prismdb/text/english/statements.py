@@ -1,0 +1,62 @@
+"""The wordings by which a sentence is known to state a rule, a preference or a change."""
+
+import re
+
+_I = r"\b(?:I|we)(?:['’](?:m|ve|d|re)| am| are| have| had| would| do)?(?: (?:really|also|just|still|\w{3,12}ly)){0,2}"
+_SENTENCE_START = r"(?:^|[,:;] )(?:(?:and|also|but|so|please),? ){0,2}"
+
+RULE = re.compile(
+    rf"{_SENTENCE_START}(?:always|never|(?:do not|don['’]t) ever) (?!mind\b|been\b|had\b|\w+ed\b|\w+ to\b)[a-z]"
+    r"|^(?:please (?:do not|don['’]t|avoid|stop)|(?:please )?remember (?:that|to)|call me|address me)\b"
+    r"|^(?:please )?(?:keep (?:your |all )?(?:answers|replies|responses)|(?:answer|reply|respond) (?:only )?in)\b"
+    r"|^(?:do not|don['’]t) (?:use|include|suggest|recommend|mention|add|send|call|give)\b"
+    r"|^stop \w+ing\b"
+    r"|\b(?:from (?:now|here) on|going forward|in (?:the )?future,|(?:when|whenever|every time|any time) I ask"
+    r"|you (?:should|must|to) (?:always|never))",
+    re.IGNORECASE,
+)
+PREFERENCE = re.compile(
+    rf"{_I} (?:prefer|rather|favou?r|dislike|hate|avoid|can['’]?t (?:stand|eat)|(?:don['’]t|do not) (?:like|eat|drink)"
+    r"|allergic|(?:a )?(?:vegan|vegetarian)|(?:a )?(?:big |huge )?fan of)\b"
+    r"|\b(?:I|we)(?: really| also)? (?:like|love|enjoy|value) (?!that\b|it\b|how\b|your\b)"
+    r"|\b(?:my|our) (?:prefer(?:ences?|red)|favou?rite)\b",
+    re.IGNORECASE,
+)
+DENIAL = re.compile(
+    rf"{_I}(?: actually)? (?:never|haven['’]t|hadn['’]t|have not|not (?:yet|ever))\b"
+    r"|\b(?:has|have|had|was|were) never\b",
+    re.IGNORECASE,
+)
+REVISION = re.compile(
+    r"\b(?:no longer|any ?more|instead of|correction|turns out|(?:is|are|it['’]s) now|now (?:is|at|has|have|uses?)"
+    r"|(?:I|we) (?:now|stopped|quit)|actually,|switched|changed|moved|relocated|migrated|replaced|renamed|updated"
+    r"|rescheduled|postponed|cancell?ed|pushed back|extended|revised|adjusted|(?:up|down)graded"
+    r"|(?:in|de)creased|raised|lowered|reduced|improved|dropped|rose|grew|grown)(?!\w)",
+    re.IGNORECASE,
+)
+FOLLOW_UP = re.compile(
+    r"\W{0,4}(?:h+m+|ok(?:ay)?|oh|ah|yes|yeah|yep|no|nope|sure|right|thanks|thank you|great|cool|got it|and|but|so"
+    r"|(?:what|how) about|what if|that|those|these|it|sounds|makes sense)\b",
+    re.IGNORECASE,
+)
+COURTESY = re.compile(
+    r"\W{0,4}(?:thanks|thank you|you['’]re (?:very )?welcome|good luck|best of luck|(?:I )?hope (?:this|that) helps"
+    r"|(?:please )?(?:feel free|let me know)|if you (?:have|need) (?:any|more|further)|would you like"
+    r"|is there anything|(?:I['’]d be |I['’]m )?(?:happy|glad) to help|here(?:['’]s| is| are)\b.{0,80}:\Z)",
+    re.IGNORECASE,
+)
+
+CONDITION = re.compile(r"\b(?:when|whenever|if|every time|any time|about|regarding)\b", re.IGNORECASE)
+MANNER = re.compile(
+    r"\b(?:answer|repl(?:y|ie)|respon(?:d|se)|call me|address me"
+    r"|write|speak|use|be (?:brief|concise)|cite)(?:s|ing)?\b",
+    re.IGNORECASE,
+)
+GIVES_UP = re.compile(r"\b(?:no longer|any ?more|instead of|from|replaced|stopped|quit|never)\b", re.I)
+AMENDS = re.compile(r"(?:actually|correction)\W{1,3}(?:make (?:that|it)|it(?:['’]s| is| was)|I meant)\b", re.I)
+# Some changes are told in other words than the state that they change.
+IMPLIED = (
+    (re.compile(r"\b(?:I|we)(?:['’]ve| have)?(?: just| recently)? (?:moved|relocated) (?:back )?to\b", re.I), "live"),
+    (re.compile(r"\b(?:changed|switched) (?:my )?(?:jobs?|employers?)\b", re.I), "work"),
+    (re.compile(r"\b(?:switched|migrated) (?:over )?to\b", re.I), "use"),
+)
