@@ -14,7 +14,7 @@ from prismdb.embedding.deadline import deadline
 from prismdb.engine.admin.statistics import statistics
 from prismdb.engine.core import Engine
 from prismdb.engine.write import operations
-from prismdb.engine.write.checking import checked_id, checked_metadata, draft_of
+from prismdb.engine.write.checking import checked_id, checked_message, checked_metadata
 from prismdb.engine.write.importing import GroupLimits, import_records
 from prismdb.formats.api.messages import read_messages
 from prismdb.indexes import Indexes
@@ -66,11 +66,11 @@ class Scope:
         """
         records, shared = read_messages(messages), checked_metadata(metadata)
         name = DEFAULT_SOURCE if source is None else checked_name("source", source)
-        drafts = [draft_of(name, record, shared) for record in records if isinstance(record, Message)]
-        if source is None and any(draft.id for draft in drafts):
+        incoming = [checked_message(name, record, shared) for record in records if isinstance(record, Message)]
+        if source is None and any(new.id for new in incoming):
             raise InputError("messages with ids need a `source`, or one conversation's ids would revise another's")
         tally = operations.Tally(skips=[record for record in records if isinstance(record, Skipped)])
-        self._engine.writer.submit(operations.AddMessages(self.name, drafts, tally, imported=False, revive=revive))
+        self._engine.writer.submit(operations.AddMessages(self.name, incoming, tally, imported=False, revive=revive))
         return tally.report
 
     def add_file(

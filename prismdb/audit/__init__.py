@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Self
 
-from prismdb.audit.backdrop import Sketch, take_sketch
+from prismdb.audit.backdrop import Backdrop, take_backdrop
 from prismdb.audit.page import notebook_table, page
 from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.planner.view import View
@@ -12,23 +12,23 @@ from prismdb.planner.view import View
 class Audit:
     """What a pack keeps in order to be drawn. A pickle or a copy keeps none of it, and draws the quotes alone."""
 
-    __slots__ = ("_sketches",)
+    __slots__ = ("_backdrops",)
 
-    def __init__(self, *sketches: Sketch) -> None:
-        self._sketches = sketches
+    def __init__(self, *backdrops: Backdrop) -> None:
+        self._backdrops = backdrops
 
     @classmethod
     def of(cls, view: View, items: Iterable[PackItem]) -> Self:
-        return cls(take_sketch(view, (item.pointer for item in items)))
+        return cls(take_backdrop(view, (item.pointer for item in items)))
 
     def __reduce__(self) -> tuple[type[Self], tuple[()]]:
         return type(self), ()
 
     def joined(self, other: Self) -> Self:
-        return type(self)(*self._sketches, *other._sketches)
+        return type(self)(*self._backdrops, *other._backdrops)
 
     def page(self, pack: EvidencePack) -> str:
-        return page(pack, self._sketches)
+        return page(pack, self._backdrops)
 
     def table(self, pack: EvidencePack) -> str:
         return notebook_table(pack)

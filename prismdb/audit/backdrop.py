@@ -26,7 +26,7 @@ class Quoted(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
-class Sketch:
+class Backdrop:
     """Taking one copies nothing: the columns are append-only, and the only texts are those of the quoted messages."""
 
     quoted: dict[tuple[str, str, int], Quoted]
@@ -60,10 +60,10 @@ class Sketch:
         return min(int(low), start), max(int(high), end)
 
 
-def take_sketch(view: View, pointers: Iterable[Pointer]) -> Sketch:
+def take_backdrop(view: View, pointers: Iterable[Pointer]) -> Backdrop:
     catalog, passages, messages = view.catalog, view.catalog.passages, view.catalog.messages
     rows = {_revision(pointer): catalog.locate(pointer) for pointer in pointers}
-    return Sketch(
+    return Backdrop(
         {revision: Quoted(row, messages.text[row]) for revision, row in rows.items()},
         view.passages,
         passages.message,
@@ -76,9 +76,9 @@ def take_sketch(view: View, pointers: Iterable[Pointer]) -> Sketch:
     )
 
 
-def find_quoted(sketches: Iterable[Sketch], pointer: Pointer) -> tuple[Sketch, Quoted]:
-    """A refined pack has a sketch from each of its searches."""
-    return next((sketch, quoted) for sketch in sketches if (quoted := sketch.message(pointer)))
+def find_quoted(backdrops: Iterable[Backdrop], pointer: Pointer) -> tuple[Backdrop, Quoted]:
+    """A refined pack has a backdrop from each of its searches."""
+    return next((backdrop, quoted) for backdrop in backdrops if (quoted := backdrop.message(pointer)))
 
 
 def _revision(pointer: Pointer) -> tuple[str, str, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from prismdb.audit.backdrop import Sketch, find_quoted
+from prismdb.audit.backdrop import Backdrop, find_quoted
 from prismdb.audit.markup import Child, Html, tag
 from prismdb.model.capsule import NOTE
 from prismdb.packs.pack import EvidencePack, PackItem
@@ -14,12 +14,12 @@ _SURROUNDING_CHARS = 320
 _MOST_SIGNALS = 4
 
 
-def cards(pack: EvidencePack, sketches: Sequence[Sketch]) -> Iterator[Html]:
+def cards(pack: EvidencePack, backdrops: Sequence[Backdrop]) -> Iterator[Html]:
     signals: Mapping[int, Mapping[str, float]] = pack.trace.get("signals", {})
     strongest = max((abs(each[name]) for each in signals.values() for name in each if name != OTHERS), default=0) or 1
     for _, group in groupby(pack.items, lambda item: item.id if item.kind == NOTE else item.pointer.with_range(0, 0)):
         items = list(group)
-        words = _alone(items) if items[0].kind == NOTE or not sketches else _in_place(items, sketches)
+        words = _alone(items) if items[0].kind == NOTE or not backdrops else _in_place(items, backdrops)
         reasons = (_reasons(item, signals.get(item.mark, {}), strongest) for item in items)
         pointers = (tag("code.pointer", str(item.pointer)) for item in items)
         source = tag("div.source", _byline(items[0]), tag("p.words", words, dir="auto"), pointers)
@@ -47,12 +47,12 @@ def _alone(items: Sequence[PackItem]) -> Iterator[Child]:
         yield from (CUT * item.cut_before, _highlighted(item), CUT * item.cut_after)
 
 
-def _in_place(items: Sequence[PackItem], sketches: Sequence[Sketch]) -> Iterator[Child]:
-    sketch, (row, text) = find_quoted(sketches, items[0].pointer)
+def _in_place(items: Sequence[PackItem], backdrops: Sequence[Backdrop]) -> Iterator[Child]:
+    backdrop, (row, text) = find_quoted(backdrops, items[0].pointer)
     shown = 0
     for index, item in enumerate(items):
         start, end = item.pointer.start, item.pointer.end
-        low, high = sketch.readable_around(row, start, end)
+        low, high = backdrop.readable_around(row, start, end)
         low = min(max(low, shown, _word_edge(text, start - _SURROUNDING_CHARS)), start)
         following = items[index + 1].pointer.start if index + 1 < len(items) else len(text)
         high = max(min(high, following, _word_edge(text, end + _SURROUNDING_CHARS)), end)

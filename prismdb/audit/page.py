@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
-from prismdb.audit.backdrop import History, Quoted, Sketch, find_quoted
+from prismdb.audit.backdrop import Backdrop, History, Quoted, find_quoted
 from prismdb.audit.cards import cards, when
 from prismdb.audit.markup import Html, tag
 from prismdb.audit.timeline import timeline
@@ -18,7 +18,7 @@ _USUAL_CHARS_PER_TOKEN = 4
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 
 
-def page(pack: EvidencePack, sketches: Sequence[Sketch]) -> str:
+def page(pack: EvidencePack, backdrops: Sequence[Backdrop]) -> str:
     asked = pack.trace["question"]
     question = asked[:_QUESTION_CHARS] + CUT * (len(asked) > _QUESTION_CHARS)
     head = tag(
@@ -34,10 +34,10 @@ def page(pack: EvidencePack, sketches: Sequence[Sketch]) -> str:
         tag("p.brand", "prismdb evidence"),
         tag("h1", question, dir="auto"),
         _facts(pack),
-        _overview(pack, sketches) if sketches else None,
+        _overview(pack, backdrops) if backdrops else None,
         tag("p.panel.nothing", WEAK) if pack.confidence == "weak" else None,
         tag("h2", "Quotes, in their source") if pack.found else tag("p.panel.nothing", NO_EVIDENCE),
-        cards(pack, sketches),
+        cards(pack, backdrops),
         tag("details", tag("summary", "The pack as the model reads it"), tag("pre.panel", pack.text)),
     )
     return "<!doctype html>\n" + tag("html", head, tag("body", main), lang="en") + "\n"
@@ -74,11 +74,11 @@ def _facts(pack: EvidencePack) -> Html:
     return tag("ul.facts", (tag("li", name, tag("bdi", value)) for name, value in facts.items()))
 
 
-def _overview(pack: EvidencePack, sketches: Sequence[Sketch]) -> Html | None:
-    history, budget = sketches[-1].history(), pack.trace["budget"]
+def _overview(pack: EvidencePack, backdrops: Sequence[Backdrop]) -> Html | None:
+    history, budget = backdrops[-1].history(), pack.trace["budget"]
     if not len(history.rows):
         return None
-    quoted = {item.mark: find_quoted(sketches, item.pointer)[1] for item in pack.items}
+    quoted = {item.mark: find_quoted(backdrops, item.pointer)[1] for item in pack.items}
     replay = _replay_tokens(pack, quoted.values(), history)
     widest = max(replay, pack.tokens, 1)
     share = pack.tokens / max(replay, 1)

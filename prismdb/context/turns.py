@@ -25,7 +25,7 @@ def newest_steps(view: View, source: str, turns: int, most: int) -> list[Step]:
     System messages are the caller's to send, and no API accepts a call that has no result, so both are left out.
     """
     steps: list[Step] = []
-    unpaired: dict[str | None, list[int]] = {}  # places in `steps` of results whose call is still to come
+    unpaired: dict[str | None, list[int]] = {}  # where in `steps` the results stand that await their call
     for row in map(int, view.history(source)[: -most - 1 : -1]):
         if not turns and not unpaired:
             break
@@ -34,8 +34,8 @@ def newest_steps(view: View, source: str, turns: int, most: int) -> list[Step]:
         key = message.call_id or message.name
         if message.role == TOOL_CALL:
             if key in unpaired:
-                place = unpaired[key].pop(0)
-                steps[place] = Step(steps[place].row, steps[place].message, step)
+                at = unpaired[key].pop(0)
+                steps[at] = Step(steps[at].row, steps[at].message, step)
                 if not unpaired[key]:
                     del unpaired[key]
         elif not turns and message.role == TOOL_RESULT:

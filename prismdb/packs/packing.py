@@ -141,7 +141,7 @@ def _part(quote: PackItem, start: int, end: int, mark: int = 0) -> PackItem:
 
 
 def _arranged(quotes: Sequence[PackItem]) -> tuple[PackItem, ...]:
-    joined = list(_joined(sorted(quotes, key=_place)))
+    joined = list(_joined(sorted(quotes, key=_reading_order)))
     times: list[datetime] = []
     for index, quote in enumerate(joined):  # an undated quote stays after the one before it in its source
         follows = index > 0 and joined[index - 1].pointer.source == quote.pointer.source
@@ -188,6 +188,6 @@ def _message(quote: PackItem) -> object:
     return quote.id if quote.kind == NOTE else (pointer.source, pointer.message, pointer.revision)
 
 
-def _place(quote: PackItem) -> tuple[str, int, bool, int, int]:
+def _reading_order(quote: PackItem) -> tuple[str, int, bool, int, int]:
     pointer = quote.pointer
     return pointer.source, quote.position, quote.kind == NOTE, pointer.revision, pointer.start

@@ -64,13 +64,13 @@ def fuse(
     matched = by_text(view, terms, depth, phrases)
     centred = _centred(view, vector) if vector is not None and _has_vectors(view, len(vector)) else None
     near = NOTHING if centred is None or phrases else by_vector(view, centred.direction, depth)
-    rows, places = np.unique(np.concatenate((matched.rows, near.rows)), return_inverse=True)
+    rows, at = np.unique(np.concatenate((matched.rows, near.rows)), return_inverse=True)
     scores = np.zeros(len(rows), np.float32)
     if len(matched.rows):
         # A passage beyond the list's end scores at most what its last one does.
         floor = matched.scores[-1] if len(matched.rows) == depth and centred else 0
         whole = view.indexes.text.whole_score([*terms, *(term for phrase in phrases for term in phrase)])
-        scores[places[: len(matched.rows)]] = _TEXT_WEIGHT * (matched.scores - floor) / whole
+        scores[at[: len(matched.rows)]] = _TEXT_WEIGHT * (matched.scores - floor) / whole
     if centred and len(rows):
         cosines = (np.vecdot(view.indexes.vectors.of(rows), centred.direction) - centred.usual) / centred.spread
         scores += np.where(view.catalog.embedded[rows], cosines, 0)

@@ -43,7 +43,7 @@ def _output(query: Query, state: State) -> list[Row]:
     columns = {
         output.name: [quote[str(output.expression)] for quote in quotes]
         if output.expression in _QUOTED
-        else state.cells(output.expression).take(state.rows)
+        else state.values_of(output.expression).take(state.rows)
         for output in query.select
     }
     if are_capsules:

@@ -32,12 +32,12 @@ def scaled(values: Floats) -> Floats:
 
 def ranks(values: Values, groups: Values | None = None) -> Ints:
     """From 1 for the highest value, of all or of each group. Of equal values, the later comes first."""
-    places = np.arange(len(values))
+    at = np.arange(len(values))
     groups = np.zeros(len(values), np.int64) if groups is None else groups
-    order = np.lexsort((-places, -values, groups))
+    order = np.lexsort((-at, -values, groups))
     opens_group = np.r_[True, groups[order][1:] != groups[order][:-1]]
-    found = np.empty_like(places)
-    found[order] = 1 + places - np.maximum.accumulate(places * opens_group)
+    found = np.empty_like(at)
+    found[order] = 1 + at - np.maximum.accumulate(at * opens_group)
     return found
 
 

@@ -36,33 +36,33 @@ class Folder:
         self._shown: set[int] = set()
         self._outcomes: Counter[object] = Counter()
 
-    def fold(self, place: int) -> Folded | None:
+    def fold(self, number: int) -> Folded | None:
         """The span to quote for a candidate, or None if it was shown."""
-        found, row = self._found, int(self._found.rows[place])
+        found, row = self._found, int(self._found.rows[number])
         if row in self._shown:
             return None
-        if self._is_routine(place):
-            return Folded(row, _repeats(self._view, found.rows[found.copies == found.copies[place]], exact=False))
-        if found.voices[place] == Voice.CALL:  # equal calls may end differently; see `admits`
+        if self._is_routine(number):
+            return Folded(row, _repeats(self._view, found.rows[found.copies == found.copies[number]], exact=False))
+        if found.voices[number] == Voice.CALL:  # equal calls may end differently; see `admits`
             return Folded(row)
         # People's near-copies differ in what matters, such as a figure. So do a tool's, in an overview.
-        is_output = found.voices[place] == Voice.RESULT and not found.search.question.is_overview
-        if is_output and self._alike[place] >= _FEWEST_ALIKE:
-            alike = found.copies == found.copies[place]
+        is_output = found.voices[number] == Voice.RESULT and not found.search.question.is_overview
+        if is_output and self._alike[number] >= _FEWEST_ALIKE:
+            alike = found.copies == found.copies[number]
             if np.ptp(self._text_keys[alike]):
                 return self._fold_alike(row, found.rows[alike])
-        return self._fold_copies(place, row) if self._text_keys[place] in self._repeated else Folded(row)
+        return self._fold_copies(number, row) if self._text_keys[number] in self._repeated else Folded(row)
 
-    def admits(self, place: int, bundle: Bundle) -> bool:
+    def admits(self, number: int, bundle: Bundle) -> bool:
         """Of many calls that are alike, only a few with each outcome."""
-        if not self._is_routine(place):
+        if not self._is_routine(number):
             return True
         outcome = frozenset(term for quote in bundle[1:] for term in terms(quote.text) if term.isalpha())
-        self._outcomes[self._found.copies[place], outcome] += 1
-        return self._outcomes[self._found.copies[place], outcome] <= _MOST_WITH_ONE_OUTCOME
+        self._outcomes[self._found.copies[number], outcome] += 1
+        return self._outcomes[self._found.copies[number], outcome] <= _MOST_WITH_ONE_OUTCOME
 
-    def _is_routine(self, place: int) -> bool:
-        return bool(self._found.voices[place] == Voice.CALL and self._alike[place] >= _FEWEST_ALIKE)
+    def _is_routine(self, number: int) -> bool:
+        return bool(self._found.voices[number] == Voice.CALL and self._alike[number] >= _FEWEST_ALIKE)
 
     def _fold_alike(self, row: int, alike: Ints) -> Folded:
         """The newest stays a candidate of its own, since it may have another outcome."""
@@ -70,12 +70,12 @@ class Folder:
         self._alike[np.isin(self._found.rows, alike)] = 0
         return Folded(row, _repeats(self._view, alike, exact=False))
 
-    def _fold_copies(self, place: int, row: int) -> Folded:
+    def _fold_copies(self, number: int, row: int) -> Folded:
         found, view = self._found, self._view
         copies = _copies(view, row)
-        is_whole = view.catalog.span_count[found.messages[place]] == 1
+        is_whole = view.catalog.span_count[found.messages[number]] == 1
         # "Yes, that is right" means something else each time.
-        if len(copies) < (_FEWEST_FOLDED if is_whole else 2) or (is_whole and FOLLOW_UP.match(found.texts[place])):
+        if len(copies) < (_FEWEST_FOLDED if is_whole else 2) or (is_whole and FOLLOW_UP.match(found.texts[number])):
             return Folded(row)
         self._shown.update(copies.tolist())
         return Folded(_newest(view, copies) if is_whole else row, _repeats(view, copies))

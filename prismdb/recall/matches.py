@@ -13,7 +13,7 @@ from prismdb.planner.view import View
 from prismdb.recall.arrays import MISSING, Values, group_best, numbered, ranks, weighed
 from prismdb.recall.search import DAY, Search
 from prismdb.recall.traits import Traits, near_copies
-from prismdb.text.term_lists import Concordance
+from prismdb.text.term_lists import TermLists
 from prismdb.text.word_forms import word_forms
 
 # Relevance only finds the passages to look round, and is one feature among the others. Its unit is a deviation.
@@ -69,7 +69,7 @@ def stretches(view: View, rows: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Matches:
-    """Passages in the order of their rows. Every array has an entry for each; a *place* is an index into them."""
+    """Passages in the order of their rows. Every array has an entry for each, at its *number*."""
 
     search: Search
     rows: Ints
@@ -122,13 +122,13 @@ class Matches:
 
     @cached_property
     def turns(self) -> Ints:
-        """Numbers from 0 that a prompt shares with all that answers it. In a document, each section has its own."""
+        """A key, from 0, that a prompt shares with all that answers it. In a document, each section has its own."""
         catalog = self.search.view.catalog
         keys = np.where(self.is_note, -1 - self.rows, self.prompts)
-        for place in np.flatnonzero(self.by(Voice.DOCUMENT)).tolist():
-            message = int(self.messages[place])
-            section = catalog.place(message, int(catalog.passages.start[self.rows[place]]))
-            keys[place] = message + len(catalog.messages) * (section.offset if section else 0)
+        for number in np.flatnonzero(self.by(Voice.DOCUMENT)).tolist():
+            message = int(self.messages[number])
+            section = catalog.place(message, int(catalog.passages.start[self.rows[number]]))
+            keys[number] = message + len(catalog.messages) * (section.offset if section else 0)
         return numbered(keys)
 
     def marked(self, kind: str) -> Mask:
@@ -136,8 +136,8 @@ class Matches:
 
     def at(self, values: Values, rows: Ints) -> Floats:
         """The values of other passages, and `MISSING` for those that are not among these."""
-        places = self.rows.searchsorted(rows).clip(max=len(self) - 1)
-        return np.where(self.rows[places] == rows, values[places], MISSING)
+        numbers = self.rows.searchsorted(rows).clip(max=len(self) - 1)
+        return np.where(self.rows[numbers] == rows, values[numbers], MISSING)
 
     # Their words.
 
@@ -150,13 +150,13 @@ class Matches:
         return Traits(self.search.view, self.rows)
 
     @cached_property
-    def concordance(self) -> Concordance:
+    def term_lists(self) -> TermLists:
         return self.traits.words()
 
     @cached_property
     def held(self) -> Mask:
         """A row for each of the question's terms, marking the passages that hold it in some form."""
-        return self._holding(self.concordance)
+        return self._holding(self.term_lists)
 
     @cached_property
     def titled(self) -> Mask:
@@ -164,7 +164,7 @@ class Matches:
         headings = self.traits.headings()
         return self.search.titled[:, self.sources] | (self._holding(headings) if headings else False)
 
-    def _holding(self, texts: Concordance) -> Mask:
+    def _holding(self, texts: TermLists) -> Mask:
         return np.array([texts.holding(word_forms(term)) for term in self.search.question.terms], bool).reshape(
             -1, len(self)
         )
@@ -176,14 +176,14 @@ class Matches:
 
     @cached_property
     def copies(self) -> Ints:
-        """Numbers that near-copies share, if they are in one voice and hold the same of the question's terms."""
+        """A key that near-copies share, if they are in one voice and hold the same of the question's terms."""
         groups, fingerprints = np.arange(len(self)), self.traits.measures["fingerprint"]
         for voice in np.unique(self.voices).tolist():
-            places = self.leaders[self.voices[self.leaders] == voice]
-            compared = places[:_MOST_COMPARED]
-            alike = near_copies(fingerprints[places], fingerprints[compared])
-            alike &= self.overlap[places, None] == self.overlap[compared]
-            groups[places] = np.where(alike.any(axis=1), compared[alike.argmax(axis=1)], places)
+            numbers = self.leaders[self.voices[self.leaders] == voice]
+            compared = numbers[:_MOST_COMPARED]
+            alike = near_copies(fingerprints[numbers], fingerprints[compared])
+            alike &= self.overlap[numbers, None] == self.overlap[compared]
+            groups[numbers] = np.where(alike.any(axis=1), compared[alike.argmax(axis=1)], numbers)
         return groups[groups]
 
     # Their meaning.
@@ -238,7 +238,7 @@ class Matches:
 
     @cached_property
     def leaders(self) -> Ints:
-        """Places of the passages, the most relevant first."""
+        """The numbers of the passages, the most relevant first."""
         return np.argsort(-self.relevance, kind="stable")
 
     @cached_property

@@ -49,8 +49,8 @@ def recall(
         chosen = select(found, log_odds)
         watch.lap("rank")
         packed = pack_quotes(bundles(found, chosen, budget, count_tokens), budget, count_tokens, frame)
-        places = _places_of(packed.items, found, log_odds)
-        signals = dict(enumerate(ranker.explain(candidates, places, log_odds), 1))
+        numbers = _numbers_of(packed.items, found, log_odds)
+        signals = dict(enumerate(ranker.explain(candidates, numbers, log_odds), 1))
     watch.lap("pack")
 
     window = question.window
@@ -80,9 +80,9 @@ def _has_several_sources(view: View) -> bool:
     return len(sources) > 0 and bool(np.ptp(sources))
 
 
-def _places_of(items: Sequence[PackItem], found: Matches, log_odds: Floats) -> Ints:
+def _numbers_of(items: Sequence[PackItem], found: Matches, log_odds: Floats) -> Ints:
     """The candidate that each was quoted for. A newest copy, or a call's outcome, has another one's score."""
     scores, ids = log_odds.tolist(), found.search.view.catalog.passages.id[found.rows].tolist()
-    by_score = {score: place for place, score in enumerate(scores)}
-    own = {key: place for place, key in enumerate(zip(ids, scores, strict=True))}
+    by_score = {score: number for number, score in enumerate(scores)}
+    own = {key: number for number, key in enumerate(zip(ids, scores, strict=True))}
     return np.array([own.get((int(item.id, 16), item.score), by_score[item.score]) for item in items], np.int64)

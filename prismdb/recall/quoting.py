@@ -24,7 +24,7 @@ _HEADER_TOKENS = 24
 
 
 def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountTokens) -> Iterator[Bundle]:
-    """A quote for each place, a call's with its outcome. Of repeated words, and of near-copies, only one is quoted."""
+    """A quote for each choice, a call's with its outcome. Of repeated words, and of near-copies, only one is quoted."""
     view = found.search.view
     folder = Folder(found)
 
@@ -32,13 +32,13 @@ def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountT
         room = budget - _HEADER_TOKENS
         return 4 * len(text) <= room or count_tokens(text) <= room
 
-    for place in chosen.places.tolist():
-        row, score = int(found.rows[place]), float(chosen.log_odds[place])
-        if found.is_note[place]:
-            hit, position = view.hit(row, score), int(view.catalog.messages.position[found.messages[place]])
+    for number in chosen.numbers.tolist():
+        row, score = int(found.rows[number]), float(chosen.log_odds[number])
+        if found.is_note[number]:
+            hit, position = view.hit(row, score), int(view.catalog.messages.position[found.messages[number]])
             yield (PackItem(hit.id, NOTE, hit.text, hit.pointer, NOTE, None, hit.timestamp, score, position=position),)
-        elif folded := folder.fold(place):
-            start, end = int(chosen.starts[place]), int(chosen.ends[place])
+        elif folded := folder.fold(number):
+            start, end = int(chosen.starts[number]), int(chosen.ends[number])
             if folded.row != row:
                 start, end = int(view.catalog.passages.start[folded.row]), int(view.catalog.passages.end[folded.row])
             message = int(view.catalog.passages.message[folded.row])
@@ -46,7 +46,7 @@ def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountT
             if not fits(text[start:end]):
                 start = _best_start(found.search, text, start, end, fits)
             bundle = _with_counterpart(view, message, _quote(view, folded.row, start, end, score, folded.repeats))
-            if folder.admits(place, bundle):
+            if folder.admits(number, bundle):
                 yield bundle
 
 

@@ -74,12 +74,12 @@ class Ranker:
         best = log_odds.argmax()
         return bool(candidates.features["has_vector"][best] and candidates.features["latin_script"][best])
 
-    def explain(self, candidates: Candidates, places: Ints, log_odds: Floats) -> list[dict[str, float]]:
+    def explain(self, candidates: Candidates, numbers: Ints, log_odds: Floats) -> list[dict[str, float]]:
         """For some candidates: what their weightiest features added to their log odds, and what all others did."""
-        added = self._trees.contributions(self._table(candidates)[:, places])
+        added = self._trees.contributions(self._table(candidates)[:, numbers])
         weightiest = np.argsort(-np.abs(added), axis=1, kind="stable")[:, :_NAMED_FEATURES]
         named = np.take_along_axis(added, weightiest, axis=1).round(2)
-        rests = (log_odds[places] - named.sum(axis=1)).round(2)
+        rests = (log_odds[numbers] - named.sum(axis=1)).round(2)
         return [
             {self._features[feature]: value for feature, value in zip(features, values, strict=True)} | {OTHERS: rest}
             for features, values, rest in zip(weightiest.tolist(), named.tolist(), rests.tolist(), strict=True)

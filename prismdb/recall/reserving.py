@@ -12,13 +12,13 @@ _STANDING = 3  # the newest instructions that are quoted whatever their odds
 
 
 def reserved(found: Matches, log_odds: Floats) -> Ints:
-    """Places, in their order: the likeliest quote with its updates, the turns asked for, and how to answer."""
+    """Numbers, in their order: the likeliest quote with its updates, the turns asked for, and how to answer."""
     question = found.search.question
     if not question.has_subject:
         spoken, standing = np.flatnonzero(found.by(Voice.PERSON)), np.flatnonzero(found.marked(INSTRUCTION))
         return np.concatenate((spoken[-1:], spoken[:1], _newest_in_force(found, standing)))
     rules = np.flatnonzero(found.traits.measures["general_rule"] & (not question.needs_memory))
-    turns = _places(found, sequel(found.search.view, question, found.rows[found.leaders[:1]]))
+    turns = _numbers(found, sequel(found.search.view, question, found.rows[found.leaders[:1]]))
     return np.concatenate((_best_with_updates(found, log_odds), turns, _newest_in_force(found, rules)))
 
 
@@ -40,16 +40,16 @@ def _newest_in_force(found: Matches, instructions: Ints) -> Ints:
     return np.concatenate((_updates(found, newest), newest))
 
 
-def _updates(found: Matches, places: Ints) -> Ints:
+def _updates(found: Matches, numbers: Ints) -> Ints:
     """Those of the statements, and theirs in turn, oldest first."""
     view = found.search.view
-    direct = updates_of(view, found.rows[places])
-    return _places(found, np.union1d(direct, updates_of(view, direct)))
+    direct = updates_of(view, found.rows[numbers])
+    return _numbers(found, np.union1d(direct, updates_of(view, direct)))
 
 
-def _places(found: Matches, rows: Ints) -> Ints:
+def _numbers(found: Matches, rows: Ints) -> Ints:
     return found.rows.searchsorted(rows[np.isin(rows, found.rows)])
 
 
-def _likeliest_first(places: Ints, log_odds: Floats) -> Ints:
-    return places[np.argsort(-log_odds[places], kind="stable")]
+def _likeliest_first(numbers: Ints, log_odds: Floats) -> Ints:
+    return numbers[np.argsort(-log_odds[numbers], kind="stable")]

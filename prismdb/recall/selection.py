@@ -31,9 +31,9 @@ _MANY_TURNS = (IN_SUMMARY, MULTI_SESSION)
 
 
 class Selection(NamedTuple):
-    """`places` are those to quote, in their order. The other fields have an entry for every candidate."""
+    """`numbers` are those to quote, in their order. The other fields have an entry for every candidate."""
 
-    places: Ints
+    numbers: Ints
     log_odds: Floats
     starts: Ints
     ends: Ints
@@ -47,8 +47,8 @@ def select(found: Matches, log_odds: Floats) -> Selection:
     by_worth = np.argsort(-_spread(found, worth), kind="stable")
     if found.search.question.has_subject:
         by_worth = by_worth[((worth >= _LEAST_WORTH) & ~_outshone(found, chance))[by_worth]]
-    places = np.concatenate((reserved(found, log_odds), by_worth))
-    return Selection(places[np.sort(np.unique(places, return_index=True)[1])], log_odds, starts, ends)
+    numbers = np.concatenate((reserved(found, log_odds), by_worth))
+    return Selection(numbers[np.sort(np.unique(numbers, return_index=True)[1])], log_odds, starts, ends)
 
 
 def _outshone(found: Matches, chance: Floats) -> Mask:
@@ -66,10 +66,10 @@ def _with_other_sides(found: Matches, chance: Floats) -> Floats:
     """What revises a likely statement is as likely. So is what it revised, if the question is about a change."""
     view, lifted = found.search.view, chance.copy()
     both_ways = found.search.question.intent in (UPDATE, CONTRADICTION)
-    for place in np.argsort(-chance, kind="stable")[:_FOLLOWED]:
-        row = found.rows[[place]]
+    for number in np.argsort(-chance, kind="stable")[:_FOLLOWED]:
+        row = found.rows[[number]]
         sides = np.isin(found.rows, linked(view, row, UPDATES)) & (both_ways | (found.rows > row))
-        lifted[sides] = np.maximum(lifted[sides], chance[place])
+        lifted[sides] = np.maximum(lifted[sides], chance[number])
     return lifted
 
 
@@ -104,10 +104,10 @@ def _spread(found: Matches, worth: Floats) -> Values:
 
 def _echoes(found: Matches, worth: Floats) -> Ints:
     """How many worthier calls and results hold nearly all of one's words: code is read, edited and shown again."""
-    places = np.flatnonzero(found.by(Voice.CALL) | found.by(Voice.RESULT))
-    places = places[np.argsort(-worth[places], kind="stable")]
-    prints, echoes = found.traits.measures["fingerprint"][places], np.zeros(len(found), np.int64)
-    echoes[places] = np.tril(contained(prints, prints[:_ECHOED]), -1).sum(axis=1)
+    numbers = np.flatnonzero(found.by(Voice.CALL) | found.by(Voice.RESULT))
+    numbers = numbers[np.argsort(-worth[numbers], kind="stable")]
+    prints, echoes = found.traits.measures["fingerprint"][numbers], np.zeros(len(found), np.int64)
+    echoes[numbers] = np.tril(contained(prints, prints[:_ECHOED]), -1).sum(axis=1)
     return echoes
 
 

@@ -12,7 +12,7 @@ from prismdb.model.capsule import INSTRUCTION
 from prismdb.model.columns import Ints, Mask, grown
 from prismdb.planner.view import View
 from prismdb.text.english.words import FIRST_PERSON, LASTING, NEGATIONS, SECOND_PERSON
-from prismdb.text.term_lists import Concordance, hashed
+from prismdb.text.term_lists import TermLists, hashed
 from prismdb.text.terms import STOP_TERMS, terms
 from prismdb.text.tokens import count_tokens
 
@@ -76,11 +76,11 @@ class Traits:
         self.texts: list[str]
         self.texts, self._terms, self._headings = shelf.objects[slots].T.tolist()
 
-    def words(self) -> Concordance:
-        return Concordance(self._terms)
+    def words(self) -> TermLists:
+        return TermLists(self._terms)
 
-    def headings(self) -> Concordance | None:
-        return Concordance(self._headings) if any(self._headings) else None
+    def headings(self) -> TermLists | None:
+        return TermLists(self._headings) if any(self._headings) else None
 
 
 def near_copies(some: Fingerprints, others: Fingerprints) -> Mask:

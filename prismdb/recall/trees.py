@@ -64,8 +64,8 @@ class Trees:
         """A row for each candidate: by feature, what the tests on its paths added to its sum."""
         features, candidates = table.shape
         reached = self._leaves_reached(table)
-        cells = self._path_features.take(reached, axis=0) + features * np.arange(candidates)[:, None, None]
-        added = np.bincount(cells.ravel(), self._path_additions.take(reached, axis=0).ravel(), features * candidates)
+        bins = self._path_features.take(reached, axis=0) + features * np.arange(candidates)[:, None, None]
+        added = np.bincount(bins.ravel(), self._path_additions.take(reached, axis=0).ravel(), features * candidates)
         return added.reshape(candidates, features)
 
     def _leaves_reached(self, table: Floats) -> Ints:

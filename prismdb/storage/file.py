@@ -12,7 +12,7 @@ import duckdb
 from prismdb.model.errors import BusyError, StorageError
 from prismdb.storage import schema
 from prismdb.storage.lease import Lease
-from prismdb.storage.locks import Patience, mutex_for, writer_turn
+from prismdb.storage.locks import Timeout, mutex_for, writer_turn
 from prismdb.storage.paths import beside, flush, with_logs
 
 _HEADERS = (4096, 8192)  # DuckDB's two checkpoint headers, each starting with a checksum and a counter
@@ -46,8 +46,8 @@ class PrismFile:
         self._mutex = mutex_for(path)
         self._connection: duckdb.DuckDBPyConnection | None = None
 
-    def patience(self) -> Patience:
-        return Patience(self.path, self.timeout)
+    def start_timeout(self) -> Timeout:
+        return Timeout(self.path, self.timeout)
 
     def is_blank(self) -> bool:
         with self._translated():
@@ -56,14 +56,14 @@ class PrismFile:
     def recover(self) -> None:
         """Fold in the log, and remove the other files, that a killed writer left. A live one is left alone."""
         if any(path.exists() for path in (self._log, self._draft, self._lock)):
-            hasty = Patience(self.path, 0)
+            hasty = Timeout(self.path, 0)
             with suppress(BusyError, OSError), writer_turn(self._lock, hasty), self.lease(hasty, write=True):
                 self.discard_draft()
 
     def signature(self) -> Hashable:
         """Differs after every commit: one is either in the log, or has advanced a checkpoint header."""
         try:
-            with self.patience().holding(self._mutex):
+            with self.start_timeout().holding(self._mutex):
                 # The log first: it is removed only after the header has advanced.
                 log = self._log.stat().st_size if os.access(self._log, os.F_OK) else 0
                 descriptor = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
@@ -76,17 +76,17 @@ class PrismFile:
             return object()  # equal to no other, so the caller takes a lease, which names any lasting fault
 
     @contextmanager
-    def turn(self, patience: Patience) -> Iterator[None]:
+    def turn(self, timeout: Timeout) -> Iterator[None]:
         """The right to write. Leases for writing, and drafts, are taken inside it."""
         with ExitStack() as stack:
             with self._translated():
-                stack.enter_context(writer_turn(self._lock, patience))
+                stack.enter_context(writer_turn(self._lock, timeout))
             yield
 
     @contextmanager
-    def lease(self, patience: Patience, *, write: bool) -> Iterator[Lease | None]:
+    def lease(self, timeout: Timeout, *, write: bool) -> Iterator[Lease | None]:
         """None while another process has the file."""
-        with patience.holding(self._mutex), self._translated():
+        with timeout.holding(self._mutex), self._translated():
             try:
                 started, connection = time.monotonic(), self._attach(write)
                 yield Lease(connection, "file", self.path) if connection else None

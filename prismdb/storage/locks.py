@@ -22,16 +22,16 @@ _held_for_fork: list[threading.RLock] = []
 _lock_descriptors: set[int] = set()
 
 
-class Patience:
+class Timeout:
     """One timeout for all the waits of an operation."""
 
-    def __init__(self, path: Path, timeout: float) -> None:
-        self._path, self._timeout = path, timeout
-        self._deadline = time.monotonic() + timeout
+    def __init__(self, path: Path, seconds: float) -> None:
+        self._path, self._seconds = path, seconds
+        self._deadline = time.monotonic() + seconds
 
     def _busy(self) -> BusyError:
         return BusyError(
-            f"{self._path} stayed busy for {self._timeout:g} s: another process or thread is using it; "
+            f"{self._path} stayed busy for {self._seconds:g} s: another process or thread is using it; "
             "try again, or open it with a longer `timeout`"
         )
 
@@ -60,7 +60,7 @@ def mutex_for(path: Path) -> threading.RLock:
 
 
 @contextmanager
-def writer_turn(lock_path: Path, patience: Patience) -> Iterator[None]:
+def writer_turn(lock_path: Path, timeout: Timeout) -> Iterator[None]:
     """Parts writers with a lock file that exists only meanwhile. Unlike DuckDB's lock, it outlasts a rename."""
     while True:
         with _registry:
@@ -78,7 +78,7 @@ def writer_turn(lock_path: Path, patience: Patience) -> Iterator[None]:
             with _registry:
                 _lock_descriptors.discard(descriptor)
                 os.close(descriptor)
-        patience.pause()
+        timeout.pause()
 
 
 def _took(descriptor: int, lock_path: Path) -> bool:

@@ -105,11 +105,11 @@ class Log:
             for owner, tables in gathered.items()
         }
 
-    def copy_tables(self, origin: "Log", scopes: Iterable[int]) -> None:
+    def copy_tables(self, old: "Log", scopes: Iterable[int]) -> None:
         """Start a new file with what some scopes have in another's tables. `append` must follow."""
         listed = ", ".join(f"{scope:d}" for scope in (-1, *scopes))
         for name in schema.SCOPE_TABLES:
-            self._file.run(f"INSERT INTO {{db}}.{name} FROM {origin._file.alias}.{name} WHERE scope IN ({listed})")
+            self._file.run(f"INSERT INTO {{db}}.{name} FROM {old._file.alias}.{name} WHERE scope IN ({listed})")
         for name, columns in schema.HEAVY.items():
             sizes = " + ".join("strlen(text)" if column == "text" else f"octet_length({column})" for column in columns)
             self._written[name] += self._file.run(f"SELECT coalesce(sum({sizes}), 0) FROM {{db}}.{name}")[0][0]

@@ -10,18 +10,18 @@ from prismdb.storage.log import ScopeState, rows_beyond
 
 def fill(
     draft: Lease,
-    origin: Lease,
+    old: Lease,
     kept: Mapping[str, int],
     stored: Mapping[int, ScopeState],
     catalogs: Iterable[tuple[Catalog, ScopeState]],
 ) -> None:
     """Copy the `kept` scopes with their sound snapshots, and write the catalogs that hold anything without any."""
-    ids, recent, changes = dict(kept), origin.log.recent(), {}
-    draft.log.copy_tables(origin.log, kept.values())
+    ids, recent, changes = dict(kept), old.log.recent(), {}
+    draft.log.copy_tables(old.log, kept.values())
     for number in kept.values():
         state, snapshots = stored[number], {}
         for name, covered in state.snapshots.items():
-            if data := origin.snapshot(number, name):
+            if data := old.snapshot(number, name):
                 draft.save_snapshot(number, name, data)
                 snapshots[name] = covered
         left = replace(state.backlog, snapshots=max(state.backlog.snapshots, len(state.snapshots) - len(snapshots)))

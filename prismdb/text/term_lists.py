@@ -9,11 +9,11 @@ from prismdb.model.columns import Mask
 
 
 def hashed(terms: Sequence[str]) -> bytes:
-    """A text's terms as a concordance takes them. They hold for this process only."""
+    """A text's terms as `TermLists` takes them. They hold for this process only."""
     return array("q", map(hash, terms)).tobytes()
 
 
-class Concordance:
+class TermLists:
     def __init__(self, texts: Sequence[bytes]) -> None:
         self._size = len(texts)
         self._terms = np.frombuffer(b"".join(texts), np.int64)
@@ -24,9 +24,9 @@ class Concordance:
         held = np.zeros(self._size, bool)
         for phrase in phrases:
             first, *others = map(hash, phrase.split())
-            places = (self._terms[: max(len(self._terms) - len(others), 0)] == first).nonzero()[0]
+            at = (self._terms[: max(len(self._terms) - len(others), 0)] == first).nonzero()[0]
             for step, term in enumerate(others, 1):
-                follows = (self._terms[places + step] == term) & (self._owners[places + step] == self._owners[places])
-                places = places[follows]
-            held[self._owners[places]] = True
+                follows = (self._terms[at + step] == term) & (self._owners[at + step] == self._owners[at])
+                at = at[follows]
+            held[self._owners[at]] = True
         return held

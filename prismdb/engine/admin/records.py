@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from prismdb.engine.write import appending
-from prismdb.engine.write.checking import draft_of
+from prismdb.engine.write.checking import checked_message
 from prismdb.indexes import Indexes
 from prismdb.model import limits
 from prismdb.model.capsule import format_id, parse_id
@@ -118,13 +118,13 @@ def _replay_messages(records: Iterable[Record], indexes: Indexes, span_bytes: in
             name: record[name] for name in ("role", "content", "name", "timestamp", "session", "metadata", "call_id")
         }
         places = tuple(Place(int(offset), label) for offset, label in record["places"])
-        draft = draft_of(limits.checked_name("source", record["source"]), Message(**given, places=places), {})
+        new = checked_message(limits.checked_name("source", record["source"]), Message(**given, places=places), {})
         message_id = limits.checked_name("id", record["id"])
-        latest = appender.latest(draft.source, message_id)
+        latest = appender.latest(new.source, message_id)
         if record["revision"] != (latest.number + 1 if latest else 1):
             raise InputError(f"the revisions of the message {message_id!r} are out of order")
-        time = UNKNOWN_TIME if draft.time is None else draft.time
-        appender.append(draft, message_id, time, bool(record["stamped"]), int(record["position"]))
+        time = UNKNOWN_TIME if new.time is None else new.time
+        appender.append(new, message_id, time, bool(record["stamped"]), int(record["position"]))
     appender.finish()
 
 

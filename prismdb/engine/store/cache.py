@@ -12,26 +12,26 @@ _SCOPE_BYTES = 250_000
 _PASSAGE_BYTES = 3_500
 
 
-class Resident(NamedTuple):
+class Cached(NamedTuple):
     indexes: Indexes
     state: ScopeState
     weight: int
 
 
-class Residents:
+class ScopeCache:
     """Past a total size, the scopes used longest ago are dropped. The last two always stay."""
 
     def __init__(self) -> None:
-        self._scopes: OrderedDict[str, Resident] = OrderedDict()
+        self._scopes: OrderedDict[str, Cached] = OrderedDict()
         self._weight = 0
 
     def get(self, scope: str, state: ScopeState) -> Indexes | None:
         """The scope, if it is here in that state."""
-        resident = self._scopes.get(scope)
-        if resident is None or resident.state is not state:
+        cached = self._scopes.get(scope)
+        if cached is None or cached.state is not state:
             return None
         self._scopes.move_to_end(scope)
-        return resident.indexes
+        return cached.indexes
 
     def put(self, indexes: Indexes, state: ScopeState) -> None:
         catalog = indexes.catalog
@@ -40,10 +40,10 @@ class Residents:
             self.pop(next(iter(self._scopes)))
         indexes.saved = state.snapshots
         weight = _SCOPE_BYTES + _PASSAGE_BYTES * len(catalog.passages)
-        self._scopes[catalog.scope] = Resident(indexes, state, weight)
+        self._scopes[catalog.scope] = Cached(indexes, state, weight)
         self._weight += weight
 
-    def pop(self, scope: str) -> Resident | None:
-        resident = self._scopes.pop(scope, None)
-        self._weight -= resident.weight if resident else 0
-        return resident
+    def pop(self, scope: str) -> Cached | None:
+        cached = self._scopes.pop(scope, None)
+        self._weight -= cached.weight if cached else 0
+        return cached

@@ -6,14 +6,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from prismdb.engine.store.backlog import backlog
-from prismdb.engine.store.cache import Residents
+from prismdb.engine.store.cache import ScopeCache
 from prismdb.engine.store.transaction import Transaction
 from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.model.errors import StorageError
 from prismdb.storage.file import PrismFile
 from prismdb.storage.lease import Lease
-from prismdb.storage.locks import Patience
+from prismdb.storage.locks import Timeout
 from prismdb.storage.log import Commit, ScopeState, rows_beyond
 from prismdb.storage.rewrite import fill
 from prismdb.storage.schema import Settings
@@ -42,7 +42,7 @@ class Store:
         self._signature: Hashable = None
         self._last: Commit | None = None
         self._states: dict[int, ScopeState] = {}
-        self._residents = Residents()
+        self._cache = ScopeCache()
 
     def close(self) -> None:
         with self.lock:
@@ -79,10 +79,10 @@ class Store:
         with self.lock:
             if self._is_current():
                 known = scope in self.scope_ids
-                if indexes := self._residents.get(scope, self.state(scope)) if known else Indexes(Catalog(scope)):
+                if indexes := self._cache.get(scope, self.state(scope)) if known else Indexes(Catalog(scope)):
                     yield indexes
                     return
-        with self._attached(self.file.patience(), write=False) as (lease, attachment):
+        with self._attached(self.file.start_timeout(), write=False) as (lease, attachment):
             with attachment:
                 indexes = self.load(lease, scope)
             yield indexes
@@ -90,15 +90,15 @@ class Store:
     @contextmanager
     def inspecting(self) -> Iterator[Lease]:
         """A lease for reading, in which the file stands still."""
-        with self._attached(self.file.patience(), write=False) as (lease, _):
+        with self._attached(self.file.start_timeout(), write=False) as (lease, _):
             yield lease
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """Whatever the block appends to catalogs is committed at its end; if it raises, nothing is."""
         self.check_writable()
-        patience = self.file.patience()
-        with self.file.turn(patience), self._attached(patience, write=True) as (lease, attachment):
+        timeout = self.file.start_timeout()
+        with self.file.turn(timeout), self._attached(timeout, write=True) as (lease, attachment):
             transaction = Transaction(lease, self.settings, self.forgotten, self.load)
             try:
                 with attachment:
@@ -111,26 +111,26 @@ class Store:
             except BaseException:
                 self._signature = None
                 for scope in transaction.changed():
-                    self._residents.pop(scope)
+                    self._cache.pop(scope)
                 raise
             finally:
                 if transaction.rewritten:
                     self._forget_file()
 
     @contextmanager
-    def _attached(self, patience: Patience, write: bool) -> Iterator[tuple[Lease, ExitStack]]:
+    def _attached(self, timeout: Timeout, write: bool) -> Iterator[tuple[Lease, ExitStack]]:
         """The lock, and a lease whose commits have been taken in. Leaving the stack ends the lease early."""
         while True:
             with self.lock, ExitStack() as attachment:
                 self._check_open()
                 signature = self.file.signature()  # taken first, so that a commit just after it is not missed
-                if lease := attachment.enter_context(self.file.lease(patience, write=write)):
+                if lease := attachment.enter_context(self.file.lease(timeout, write=write)):
                     # A reader cannot trust an equal signature: a commit may have come between it and the lease.
                     if not write or signature != self._signature:
                         self._sync(lease, signature)
                     yield lease, attachment
                     return
-            patience.pause()
+            timeout.pause()
 
     def _sync(self, lease: Lease, signature: Hashable) -> None:
         commits = lease.commits_since(self._last.number) if self._last else []
@@ -153,7 +153,7 @@ class Store:
             self._states[commit.scope], self._last = commit.state, commit
 
     def load(self, lease: Lease, scope: str) -> Indexes:
-        indexes, earlier, _ = self._residents.pop(scope) or (Indexes(Catalog(scope)), _NO_STATE, 0)
+        indexes, earlier, _ = self._cache.pop(scope) or (Indexes(Catalog(scope)), _NO_STATE, 0)
         state = self.state(scope)
         if state is not earlier:
             number = self.scope_ids[scope]
@@ -163,7 +163,7 @@ class Store:
                 # Other indexes catch up cheaply, but a read never extends the vector graph.
                 if earlier is _NO_STATE or (name == "vector" and covered != earlier.snapshots.get(name)):
                     indexes.offer(name, lease.snapshot(number, name))
-        self._residents.put(indexes, state)
+        self._cache.put(indexes, state)
         return indexes
 
     def _append(self, transaction: Transaction) -> None:
@@ -188,7 +188,7 @@ class Store:
         self.scope_ids |= new_ids
         self._take(commits)
         for scope in changed:
-            self._residents.put(transaction.scope(scope), self.state(scope))
+            self._cache.put(transaction.scope(scope), self.state(scope))
 
     def _draft(self, transaction: Transaction) -> None:
         changed = transaction.changed()
@@ -203,7 +203,7 @@ class Store:
             fill(draft, transaction.lease, kept, self._states, catalogs)
 
     def create(self, settings: Settings) -> None:
-        with self.file.turn(self.file.patience()):
+        with self.file.turn(self.file.start_timeout()):
             if self.file.is_blank():
                 with self.file.draft() as draft:
                     draft.create(settings)
@@ -211,7 +211,7 @@ class Store:
 
     def delete_if_empty(self) -> bool:
         self.check_writable()
-        with self.file.turn(self.file.patience()), self.inspecting():
+        with self.file.turn(self.file.start_timeout()), self.inspecting():
             if self.scope_ids or self.forgotten:
                 return False
             self.file.path.unlink()
@@ -219,7 +219,7 @@ class Store:
 
     def copy_to(self, path: Path) -> None:
         target = PrismFile(path, self.file.timeout)
-        with target.turn(target.patience()):
+        with target.turn(target.start_timeout()):
             with self.lock, self.file.reaching(target), self.inspecting() as lease, target.draft(self.file) as draft:
                 draft.create(self.settings)
                 draft.add_forgotten(self.forgotten)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prismdb.engine.write.checking import Draft
+from prismdb.engine.write.checking import CheckedMessage
 from prismdb.indexes import Indexes
 from prismdb.model.capsule import SPAN, format_id, note_id, span_id, text_key
 from prismdb.model.catalog import Catalog
@@ -43,9 +43,11 @@ class MessageAppender:
             self._positions[source] = 0 if newest is None else int(self._catalog.messages.position[newest]) + 1
         return self._positions[source]
 
-    def append(self, draft: Draft, message_id: str, time: int, stamped: bool, position: int | None = None) -> int:
+    def append(
+        self, new: CheckedMessage, message_id: str, time: int, stamped: bool, position: int | None = None
+    ) -> int:
         """Append a message, or a revision if its id is known. Returns its row."""
-        catalog, source = self._catalog, draft.source
+        catalog, source = self._catalog, new.source
         row = len(catalog.messages) + len(self._messages)
         if earlier := self.latest(source, message_id):
             number, origin, position = earlier.number + 1, earlier.origin, earlier.position
@@ -55,13 +57,13 @@ class MessageAppender:
         source_row = catalog.source_rows.get(source)
         if source_row is None:
             source_row = self._sources.setdefault(source, len(catalog.sources) + len(self._sources))
-        self._latest[source, message_id] = Revision(row, number, origin, position, draft.digest, draft.role)
+        self._latest[source, message_id] = Revision(row, number, origin, position, new.digest, new.role)
         address = (source_row, message_id, number, origin, position)
         self._messages.append(
-            (*address, draft.role, draft.name, draft.session, time, stamped, draft.text, draft.digest, draft.details)
+            (*address, new.role, new.name, new.session, time, stamped, new.text, new.digest, new.details)
         )
-        for start, end, key in draft.spans(self._span_bytes):
-            capsule = span_id(catalog.scope, source, message_id, number, draft.digest, start, end)
+        for start, end, key in new.spans(self._span_bytes):
+            capsule = span_id(catalog.scope, source, message_id, number, new.digest, start, end)
             self._spans.append((capsule, SPAN, row, start, end, key))
         return row
 

@@ -1,4 +1,4 @@
-"""The check on the way in: a message becomes a draft that is sure to be storable."""
+"""The check on the way in: a message becomes one that is sure to be storable."""
 
 import math
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ Span = tuple[int, int, int]  # start, end, text key
 
 
 @dataclass(slots=True)
-class Draft:
+class CheckedMessage:
     source: str
     id: str | None
     role: str
@@ -39,7 +39,7 @@ class Draft:
         return self._cut[1]
 
 
-def draft_of(source: str, message: Message, shared_metadata: Mapping[str, Any]) -> Draft:
+def checked_message(source: str, message: Message, shared_metadata: Mapping[str, Any]) -> CheckedMessage:
     """`shared_metadata` has been checked. The message's own keys win over it."""
     text = limits.checked_text("a message's content", message.content, limits.MESSAGE_CHARS)
     places = [Place(offset, limits.checked_text("a place", label, len(label))) for offset, label in message.places]
@@ -47,7 +47,7 @@ def draft_of(source: str, message: Message, shared_metadata: Mapping[str, Any]) 
     details = Details(metadata, _optional("a tool call's id", message.call_id), places).packed()
     if len(details) > limits.METADATA_BYTES:
         raise InputError(f"a message's metadata takes {len(details):,} bytes; the limit is {limits.METADATA_BYTES:,}")
-    return Draft(
+    return CheckedMessage(
         source,
         None if message.id is None else checked_id(message.id),
         limits.checked_name("a message's role", message.role),

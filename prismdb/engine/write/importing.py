@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from prismdb.engine.write.checking import Draft, draft_of
+from prismdb.engine.write.checking import CheckedMessage, checked_message
 from prismdb.engine.write.operations import AddMessages, Tally
 from prismdb.engine.write.writer import Writer
 from prismdb.model.capsule import format_id, key_of
@@ -28,20 +28,20 @@ def import_records(
 ) -> AddReport:
     writer.store.check_writable()
     tally = Tally()
-    drafts = _drafts(records, metadata, tally)
+    incoming = _incoming(records, metadata, tally)
     if writer.open_batch():
-        writer.submit(AddMessages(scope, list(drafts), tally, imported=True, revive=revive))
+        writer.submit(AddMessages(scope, list(incoming), tally, imported=True, revive=revive))
         return tally.report
     left = Backlog()
     with writer.maintenance.held(then_wait=False):
-        for group in _groups(drafts, most):
+        for group in _groups(incoming, most):
             operations = [AddMessages(scope, group, tally, imported=True, revive=revive)]
             writer.prepare(operations)
             left = writer.commit(operations, {})[scope]
     return tally.publish(*writer.maintenance.catch_up(scope, left))
 
 
-def _drafts(records: Records, metadata: Mapping[str, Any], tally: Tally) -> Iterator[Draft]:
+def _incoming(records: Records, metadata: Mapping[str, Any], tally: Tally) -> Iterator[CheckedMessage]:
     occurrences: Counter[int] = Counter()
     refused, any_stored = None, False
     for record in records:
@@ -50,30 +50,30 @@ def _drafts(records: Records, metadata: Mapping[str, Any], tally: Tally) -> Iter
             continue
         source, message = record
         try:
-            draft = draft_of(checked_name("source", source), message, metadata)
+            new = checked_message(checked_name("source", source), message, metadata)
         except InputError as error:
             refused = error
             tally.skips.append(Skipped("cannot be stored", f"{source:.200}, message {message.id!s:.80}: {error}"))
             continue
-        if draft.id is None:
-            content = key_of(draft.source, draft.role, draft.digest)
+        if new.id is None:
+            content = key_of(new.source, new.role, new.digest)
             occurrences[content] += 1
-            draft.id = format_id(key_of(content, occurrences[content]))
+            new.id = format_id(key_of(content, occurrences[content]))
         any_stored = True
-        yield draft
+        yield new
     if refused and not any_stored:
         raise refused
 
 
-def _groups(drafts: Iterable[Draft], most: GroupLimits) -> Iterator[list[Draft]]:
-    group: list[Draft] = []
+def _groups(incoming: Iterable[CheckedMessage], most: GroupLimits) -> Iterator[list[CheckedMessage]]:
+    group: list[CheckedMessage] = []
     size = 0
-    for draft in drafts:
-        weight = len(draft.text.encode()) + len(draft.details)
+    for new in incoming:
+        weight = len(new.text.encode()) + len(new.details)
         if group and (len(group) >= most.messages or size + weight > most.bytes):
             yield group
             group, size = [], 0
-        group.append(draft)
+        group.append(new)
         size += weight
     if group:
         yield group

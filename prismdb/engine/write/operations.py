@@ -9,7 +9,7 @@ import numpy as np
 from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write import appending, erasure
 from prismdb.engine.write.appending import MessageAppender, Revision
-from prismdb.engine.write.checking import Draft
+from prismdb.engine.write.checking import CheckedMessage
 from prismdb.model.capsule import key_of
 from prismdb.model.catalog import Catalog
 from prismdb.model.errors import NotFoundError
@@ -49,59 +49,59 @@ class Tally:
 @dataclass(frozen=True)
 class AddMessages:
     scope: str
-    drafts: Sequence[Draft]
+    incoming: Sequence[CheckedMessage]
     tally: Tally
     imported: bool
     revive: bool
 
-    def fresh(self, catalog: Catalog, forgotten: set[int]) -> Iterator[tuple[Draft, bool]]:
-        """The drafts that would be stored now, and whether hidden: a forecast, for the work done outside the lock."""
-        for draft in self.drafts:
-            latest = appending.latest_revision(catalog, draft.source, draft.id) if draft.id else None
-            known = latest is not None and self._is_known(draft, latest, catalog)
-            if not (known or self._stays_forgotten(draft, latest, forgotten)):
-                yield draft, catalog.hides(draft.source, latest.origin if latest else -1)
+    def fresh(self, catalog: Catalog, forgotten: set[int]) -> Iterator[tuple[CheckedMessage, bool]]:
+        """The incoming that would be stored now, and whether hidden: a forecast, for the work done outside the lock."""
+        for new in self.incoming:
+            latest = appending.latest_revision(catalog, new.source, new.id) if new.id else None
+            known = latest is not None and self._is_known(new, latest, catalog)
+            if not (known or self._stays_forgotten(new, latest, forgotten)):
+                yield new, catalog.hides(new.source, latest.origin if latest else -1)
 
     def apply(self, transaction: Transaction, now: int) -> None:
         indexes, tally = transaction.scope(self.scope), self.tally
         catalog, appender = indexes.catalog, MessageAppender(indexes, transaction.settings.span_bytes)
         rows = []
-        for draft in self.drafts:
-            message_id = draft.id or _made_up_id(draft, appender.next_position(draft.source))
-            latest = appender.latest(draft.source, message_id)
-            if self._stays_forgotten(draft, latest, transaction.forgotten):
-                tally.skips.append(Skipped("forgotten earlier", f"{draft.source}, message {message_id}"))
-            elif latest is not None and self._is_known(draft, latest, catalog):
+        for new in self.incoming:
+            message_id = new.id or _made_up_id(new, appender.next_position(new.source))
+            latest = appender.latest(new.source, message_id)
+            if self._stays_forgotten(new, latest, transaction.forgotten):
+                tally.skips.append(Skipped("forgotten earlier", f"{new.source}, message {message_id}"))
+            elif latest is not None and self._is_known(new, latest, catalog):
                 tally.unchanged += 1
                 rows.append(latest.row)
             else:
-                stamped = draft.time is None and (latest is not None or not self.imported)
-                time = now if stamped else UNKNOWN_TIME if draft.time is None else draft.time
-                rows.append(appender.append(draft, message_id, time, stamped))
+                stamped = new.time is None and (latest is not None or not self.imported)
+                time = now if stamped else UNKNOWN_TIME if new.time is None else new.time
+                rows.append(appender.append(new, message_id, time, stamped))
                 tally.added += latest is None
                 tally.revised += latest is not None
         appender.finish()
         tally.pointers += [catalog.pointer(row, 0, len(catalog.messages.text[row])) for row in rows]
 
-    def _stays_forgotten(self, draft: Draft, latest: Revision | None, forgotten: set[int]) -> bool:
-        if self.revive or not forgotten or draft.id is None or (latest and latest.digest == draft.digest):
+    def _stays_forgotten(self, new: CheckedMessage, latest: Revision | None, forgotten: set[int]) -> bool:
+        if self.revive or not forgotten or new.id is None or (latest and latest.digest == new.digest):
             return False
-        content = None if self.imported and latest is None else draft.digest
-        return erasure.fingerprint(self.scope, draft.source, draft.id, content) in forgotten
+        content = None if self.imported and latest is None else new.digest
+        return erasure.fingerprint(self.scope, new.source, new.id, content) in forgotten
 
-    def _is_known(self, draft: Draft, latest: Revision, catalog: Catalog) -> bool:
-        if (latest.digest, latest.role) == (draft.digest, draft.role):
-            stored = draft.places and latest.row < len(catalog.messages)
-            return not stored or catalog.details(latest.row).places == draft.places
+    def _is_known(self, new: CheckedMessage, latest: Revision, catalog: Catalog) -> bool:
+        if (latest.digest, latest.role) == (new.digest, new.role):
+            stored = new.places and latest.row < len(catalog.messages)
+            return not stored or catalog.details(latest.row).places == new.places
         # An old export must not undo a later revision, while a document that was changed back is news.
-        if self.imported and latest.number > 1 and draft.role != DOCUMENT:
-            return draft.digest in catalog.messages.digest[catalog.messages.origin == latest.origin]
+        if self.imported and latest.number > 1 and new.role != DOCUMENT:
+            return new.digest in catalog.messages.digest[catalog.messages.origin == latest.origin]
         return False
 
 
-def _made_up_id(draft: Draft, position: int) -> str:
+def _made_up_id(new: CheckedMessage, position: int) -> str:
     """With part of a hash in it, so that no id that a caller gives later will revise this message by chance."""
-    return f"{position + 1}-{key_of(draft.role, draft.digest) & 0xFFFFFF:06x}"
+    return f"{position + 1}-{key_of(new.role, new.digest) & 0xFFFFFF:06x}"
 
 
 @dataclass(frozen=True)

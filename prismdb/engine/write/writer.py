@@ -87,10 +87,10 @@ class Writer:
                 with self.store.reading(operation.scope) as indexes:
                     fresh = list(operation.fresh(indexes.catalog, self.store.forgotten))
                     span_bytes = self.store.settings.span_bytes
-                for draft, hidden in fresh:
-                    for start, end, key in draft.spans(span_bytes):
+                for message, hidden in fresh:
+                    for start, end, key in message.spans(span_bytes):
                         if len(new) <= _SMALL_PASSAGES and key != backlog.BLANK and not hidden:
-                            new[key] = draft.text[start:end].strip()
+                            new[key] = message.text[start:end].strip()
         return texts
 
     def _embed(self, scope: str, texts: dict[int, str]) -> Embedded:

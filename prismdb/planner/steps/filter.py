@@ -65,8 +65,8 @@ class Scan:
     def _possible(self, name: str, values: Sequence[str]) -> list[str]:
         """The values of a column that pass the filters on that column alone."""
         alone = tuple(part for part in self.query.where if all(column.name == name for column in columns_of(part)))
-        cells = Strings(np.array(values, object))
-        return list(cells.array[matching(And(alone), lambda _: cells, np.ones(len(values), bool))])
+        column = Strings(np.array(values, object))
+        return list(column.array[matching(And(alone), lambda _: column, np.ones(len(values), bool))])
 
 
 def _named_kinds(predicate: Predicate) -> tuple[object, ...]:
@@ -128,7 +128,7 @@ class Filter:
     predicate: Predicate
 
     def run(self, state: State) -> None:
-        state.passing = matching(self.predicate, state.table.cells, state.passing)
+        state.passing = matching(self.predicate, state.table.values_of, state.passing)
 
     def describe(self, state: State) -> tuple[str, str]:
         return "filter", show_predicate(self.predicate)

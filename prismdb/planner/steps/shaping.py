@@ -23,7 +23,7 @@ class Group:
         rows = state.rows
         groups, leaders = np.zeros(len(rows), np.int64), np.zeros(1, np.int64)  # with no keys, one group, even if empty
         for key in self.keys:
-            combined = groups * (len(rows) + 1) + state.cells(key).ranks(rows)
+            combined = groups * (len(rows) + 1) + state.values_of(key).ranks(rows)
             _, firsts, groups = np.unique(combined, return_index=True, return_inverse=True)
             leaders = rows[firsts]
         for aggregate in self.aggregates:
@@ -38,14 +38,14 @@ class Group:
 
 def _aggregated(aggregate: Aggregate, state: State, groups: Ints, size: int) -> list[Any]:
     if aggregate.column is not None:
-        cells = state.cells(aggregate.column)
-        ranks = cells.ranks(state.rows)
+        column = state.values_of(aggregate.column)
+        ranks = column.ranks(state.rows)
         known = ranks != NULL_RANK
         rows, groups, ranks = state.rows[known], groups[known], ranks[known]
         if aggregate.function != "count":
             order = np.argsort(ranks if aggregate.function == "min" else -ranks, kind="stable")
             present, firsts = np.unique(groups[order], return_index=True)
-            extremes = dict(zip(present.tolist(), cells.take(rows[order[firsts]]), strict=True))
+            extremes = dict(zip(present.tolist(), column.take(rows[order[firsts]]), strict=True))
             return [extremes.get(group) for group in range(size)]
         if aggregate.distinct:
             groups = np.unique(ranks * size + groups) % size
@@ -61,7 +61,7 @@ class Sort:
     def run(self, state: State) -> None:
         keys = []
         for ordering in reversed(dict.fromkeys(self.orderings)):
-            ranks = state.cells(ordering.expression).ranks(state.rows)
+            ranks = state.values_of(ordering.expression).ranks(state.rows)
             keys.append(np.where(ranks == NULL_RANK, len(ranks), -ranks if ordering.descending else ranks))
         state.rows = state.rows[np.lexsort(keys)]
 

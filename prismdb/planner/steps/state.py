@@ -12,7 +12,7 @@ from prismdb.planner.tables.capsules import Capsules
 from prismdb.planner.tables.composites import Composites
 from prismdb.planner.tables.edges import Graph
 from prismdb.planner.tables.table import Table
-from prismdb.planner.tables.values import Cells
+from prismdb.planner.tables.values import Values
 from prismdb.planner.view import View
 
 
@@ -30,7 +30,7 @@ class State:
         self.vector = vector
         self.count_tokens = count_tokens
         self.scores: dict[int, float] = {}
-        self.made: dict[Expression, Cells] = {}
+        self.made: dict[Expression, Values] = {}
         self._rows: Ints | None = None
 
     @property
@@ -46,9 +46,9 @@ class State:
     def __len__(self) -> int:
         return int(self.passing.sum()) if self._rows is None else len(self._rows)
 
-    def cells(self, expression: Expression) -> Cells:
+    def values_of(self, expression: Expression) -> Values:
         if isinstance(expression, Column) and expression not in self.made:
-            return self.table.cells(expression)
+            return self.table.values_of(expression)
         return self.made[expression]
 
     def composites(self, kinds: tuple[str, ...]) -> Composites:

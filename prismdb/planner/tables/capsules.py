@@ -9,8 +9,8 @@ from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, Hit
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.query import Column
 from prismdb.planner.tables.composites import Composites
-from prismdb.planner.tables.table import RankedTable, first_of_each, message_cells
-from prismdb.planner.tables.values import Cells, Coded, Computed, Ids, Numbers, Through, Times, stacked
+from prismdb.planner.tables.table import RankedTable, first_of_each, message_values
+from prismdb.planner.tables.values import Coded, Computed, Ids, Numbers, Through, Times, Values, stacked
 from prismdb.planner.view import View
 
 
@@ -34,7 +34,7 @@ class Passages(RankedTable):
     def hit(self, row: int, score: float) -> Hit:
         return self.view.hit(row, score)
 
-    def cells(self, column: Column) -> Cells:
+    def values_of(self, column: Column) -> Values:
         match column.name:
             case "id":
                 return Ids(self.column("id"))
@@ -46,9 +46,9 @@ class Passages(RankedTable):
                 return Numbers(self.column(column.name))
             case "role" | "name" | "time" if len(self.view.catalog.notes):
                 return self._with_notes(column.name)
-        return Through(message_cells(self.view, column), self.column("message"))
+        return Through(message_values(self.view, column), self.column("message"))
 
-    def _with_notes(self, name: str) -> Cells:
+    def _with_notes(self, name: str) -> Values:
         """A note has a speaker and a time of its own, and all else from the message that it cites first."""
         messages, notes = self.view.catalog.messages, self.view.catalog.notes
         index = self.column("message").copy()
@@ -82,7 +82,7 @@ class Capsules(Passages):
         self.first_composite = len(self.view.passages)
         self.heads = np.concatenate((np.arange(self.first_composite), self.first_composite + composites.heads))
         self._columns: dict[str, Ints] = {}
-        self._shown: dict[int, Ints] = {}  # by row: the places of the parts that a ranked composite kept
+        self._shown: dict[int, Ints] = {}  # by row: the members that a ranked composite kept
         self._by_part = by_part
         labels = self.view.catalog.parts.kind
         offered = np.isin(labels.codes[composites.parts], [labels.code(kind) for kind in kinds])
@@ -104,23 +104,23 @@ class Capsules(Passages):
         return super().text(row) if row < self.first_composite else self.hit(row, 0).text
 
     def hit(self, row: int, score: float) -> Hit:
-        place = row - self.first_composite
-        if place < 0:
+        member = row - self.first_composite
+        if member < 0:
             return super().hit(row, score)
-        places = self._shown.get(row, [place] if self._by_part else self.composites.places_of(place))
-        return self.view.parts_hit(self.composites.parts[places].tolist(), score)
+        members = self._shown.get(row, [member] if self._by_part else self.composites.members_of(member))
+        return self.view.parts_hit(self.composites.parts[members].tolist(), score)
 
     def candidates(self, passing: Mask) -> View:
-        places, spans = self.composites.spans
+        members, spans = self.composites.spans
         held = passing[: self.first_composite].copy()
-        held[spans[passing[self.first_composite + places]]] = True
+        held[spans[passing[self.first_composite + members]]] = True
         return self.view.narrowed(held)
 
     def holders(self, ranked: Scored, passing: Mask) -> Scored:
-        places, spans = self.composites.spans
+        members, spans = self.composites.spans
         standing = np.full(self.first_composite, -1)
         standing[ranked.rows] = np.arange(len(ranked.rows))
-        rows = np.concatenate((ranked.rows, self.first_composite + places))
+        rows = np.concatenate((ranked.rows, self.first_composite + members))
         standings = standing[np.concatenate((ranked.rows, spans))]
         kept = np.flatnonzero(passing[rows] & (standings >= 0))
         kept = kept[np.argsort(standings[kept], kind="stable")]
@@ -132,8 +132,8 @@ class Capsules(Passages):
         """The row at which a capsule stands once it is cut down to its passing parts."""
         if head < self.first_composite:
             return head
-        places = self.composites.places_of(head - self.first_composite)
-        places = places[passing[self.first_composite + places]]
-        row = self.first_composite + int(places[0])
-        self._shown[row] = places
+        members = self.composites.members_of(head - self.first_composite)
+        members = members[passing[self.first_composite + members]]
+        row = self.first_composite + int(members[0])
+        self._shown[row] = members
         return row

@@ -13,7 +13,7 @@ from prismdb.planner.view import View
 class Composites:
     """`parts` lists one capsule's parts after another's, each in the order that they were said.
 
-    For each place in that list, `heads` has the place of its capsule's first part.
+    A *member* is an index into that list. For each, `heads` has the first member of its capsule.
     """
 
     view: View
@@ -30,14 +30,14 @@ class Composites:
         numbers = firsts[capsules][order]
         return cls(view, parts[order], np.searchsorted(numbers, numbers))
 
-    def places_of(self, place: int) -> Ints:
-        """The places of all the parts of the capsule that has a part at this place."""
-        head = self.heads[place]
+    def members_of(self, member: int) -> Ints:
+        """All the members of the capsule that this one belongs to."""
+        head = self.heads[member]
         return np.arange(head, self.heads.searchsorted(head, "right"))
 
     @cached_property
     def spans(self) -> tuple[Ints, Ints]:
-        """Pairs of a place, and a span that the part there overlaps."""
+        """Pairs of a member, and a span that the part there overlaps."""
         parts = self.view.catalog.parts
         counts = parts.last[self.parts] - parts.first[self.parts] + 1
         return np.repeat(np.arange(len(self.parts)), counts), self.view.indexes.graph.spans_of(self.parts)

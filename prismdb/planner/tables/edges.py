@@ -11,7 +11,7 @@ from prismdb.model.columns import Ints, Labels
 from prismdb.model.query import Column
 from prismdb.planner.tables.capsules import Capsules
 from prismdb.planner.tables.table import Table
-from prismdb.planner.tables.values import Cells, Coded, Ids
+from prismdb.planner.tables.values import Coded, Ids, Values
 
 
 class Pairs(NamedTuple):
@@ -129,5 +129,5 @@ class Edges(Table):
         }
         self.visible = np.ones(len(self._relations.codes), bool)
 
-    def cells(self, column: Column) -> Cells:
+    def values_of(self, column: Column) -> Values:
         return Coded.of(self._relations) if column.name == "relation" else Ids(self._ends[column.name])

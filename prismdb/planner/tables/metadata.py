@@ -11,7 +11,7 @@ from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints, Mask, Objects, grown
 from prismdb.model.query import Comparison, Condition
-from prismdb.planner.tables.values import Cells, Coded
+from prismdb.planner.tables.values import Coded, Values
 from prismdb.query.truth import NUMBER, OPERATORS, TEXT, Key, key
 
 _KEYS_KEPT = 32
@@ -77,7 +77,7 @@ class _Decoded:
 
 
 @dataclass(slots=True)
-class Metadata(Cells):
+class Metadata(Values):
     """By message."""
 
     indexes: Indexes

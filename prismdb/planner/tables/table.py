@@ -1,4 +1,4 @@
-"""The tables of the query language, as a view shows them. Rows are numbers; `cells` gives their values."""
+"""The tables of the query language, as a view shows them. Rows are numbers; `values_of` gives their values."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -11,7 +11,7 @@ from prismdb.model.columns import Ints, Mask
 from prismdb.model.query import Column
 from prismdb.model.times import UNKNOWN_TIME
 from prismdb.planner.tables.metadata import Metadata
-from prismdb.planner.tables.values import Cells, Coded, Numbers, Strings, Times
+from prismdb.planner.tables.values import Coded, Numbers, Strings, Times, Values
 from prismdb.planner.view import View
 
 
@@ -20,7 +20,7 @@ class Table(ABC):
     visible: Mask
 
     @abstractmethod
-    def cells(self, column: Column) -> Cells: ...
+    def values_of(self, column: Column) -> Values: ...
 
     def listed(self, passing: Mask) -> Ints:
         """The rows in the order that they were stored."""
@@ -45,11 +45,11 @@ class RankedTable(Table):
 
 def first_of_each(rows: Ints, ranked: Scored) -> Scored:
     """Each distinct row with the score at its first place."""
-    places = np.sort(np.unique(rows, return_index=True)[1])
-    return Scored(rows[places], ranked.scores[places])
+    at = np.sort(np.unique(rows, return_index=True)[1])
+    return Scored(rows[at], ranked.scores[at])
 
 
-def message_cells(view: View, column: Column) -> Cells:
+def message_values(view: View, column: Column) -> Values:
     catalog, messages = view.catalog, view.catalog.messages
     match column.name:
         case "id" | "message":
@@ -76,8 +76,8 @@ class Messages(RankedTable):
     def __init__(self, view: View) -> None:
         self.view, self.visible = view, view.messages
 
-    def cells(self, column: Column) -> Cells:
-        return message_cells(self.view, column)
+    def values_of(self, column: Column) -> Values:
+        return message_values(self.view, column)
 
     def listed(self, passing: Mask) -> Ints:
         rows = np.flatnonzero(passing)
@@ -102,7 +102,7 @@ class Sources(RankedTable):
         self._counts = np.bincount(view.catalog.messages.source[view.messages], minlength=len(view.catalog.sources))
         self.visible = self._counts > 0
 
-    def cells(self, column: Column) -> Cells:
+    def values_of(self, column: Column) -> Values:
         if column.name == "name":
             return Strings(self.view.catalog.sources.name)
         if column.name == "messages":

@@ -1,4 +1,4 @@
-"""The cells of one column, in the forms that a scope holds them, each tested without a Python loop where it can be."""
+"""The values of one column, in the forms that a scope holds them, each tested without a Python loop where it can be."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ def listed_values(condition: Condition) -> tuple[Value, ...] | None:
     return None
 
 
-class Cells(ABC):
+class Values(ABC):
     @abstractmethod
     def take(self, rows: Ints) -> list[Any]:
         """Plain values, with None for NULL."""
@@ -51,7 +51,7 @@ class Cells(ABC):
 
 
 @dataclass(slots=True)
-class Computed(Cells):
+class Computed(Values):
     value_of: Callable[[int], Any]
 
     def take(self, rows: Ints) -> list[Any]:
@@ -59,25 +59,25 @@ class Computed(Cells):
 
 
 @dataclass(slots=True)
-class Through(Cells):
+class Through(Values):
     """Row `n` has the value of another table's row `index[n]`."""
 
-    cells: Cells
+    inner: Values
     index: Ints
 
     def take(self, rows: Ints) -> list[Any]:
-        return self.cells.take(self.index[rows])
+        return self.inner.take(self.index[rows])
 
     def where(self, condition: Condition, truth: bool) -> Mask | None:
-        passing = self.cells.where(condition, truth)
+        passing = self.inner.where(condition, truth)
         return None if passing is None else passing.take(self.index)
 
     def ranks(self, rows: Ints) -> Ints:
-        return self.cells.ranks(self.index[rows])
+        return self.inner.ranks(self.index[rows])
 
 
 @dataclass(slots=True)
-class Strings(Cells):
+class Strings(Values):
     """Mostly distinct, and never NULL."""
 
     array: Objects
@@ -93,7 +93,7 @@ class Strings(Cells):
 
 
 @dataclass(slots=True)
-class Numbers(Cells):
+class Numbers(Values):
     array: NDArray[Any]
 
     def take(self, rows: Ints) -> list[Any]:
@@ -114,7 +114,7 @@ class Numbers(Cells):
 
 
 @dataclass(slots=True)
-class Times(Cells):
+class Times(Values):
     micros: Ints
 
     def take(self, rows: Ints) -> list[Any]:
@@ -136,7 +136,7 @@ class Times(Cells):
 
 
 @dataclass(slots=True)
-class Ids(Cells):
+class Ids(Values):
     keys: Ints
 
     def take(self, rows: Ints) -> list[Any]:
@@ -160,7 +160,7 @@ def keys_of(values: Sequence[Value]) -> Ints:
 
 
 @dataclass(slots=True)
-class Coded(Cells):
+class Coded(Values):
     """Values that repeat, held as codes. A condition is tried once for each distinct value."""
 
     values: Sequence[Any] | Objects
@@ -188,8 +188,8 @@ class Coded(Cells):
         return by_code.take(self.codes)
 
     def ranks(self, rows: Ints) -> Ints:
-        used, places = np.unique(self.codes[rows], return_inverse=True)
-        return Computed(self.values.__getitem__).ranks(used)[places]
+        used, at = np.unique(self.codes[rows], return_inverse=True)
+        return Computed(self.values.__getitem__).ranks(used)[at]
 
 
 def stacked(*columns: Coded) -> Coded:

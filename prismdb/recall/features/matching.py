@@ -57,7 +57,7 @@ def words(found: Matches) -> Features:
         "rare_terms": scaled(rare),
         "rare_terms_rank": ranks(rare + found.relevance / 1000, found.voices),  # relevance breaks the ties
         "rarest_term": -np.log1p(rarest),
-        "phrases": np.sum([found.concordance.holding([" ".join(pair)]) for pair in pairs], axis=0),
+        "phrases": np.sum([found.term_lists.holding([" ".join(pair)]) for pair in pairs], axis=0),
         "title_overlap": weighed(search.weights, found.titled),
     }
 

@@ -21,8 +21,8 @@ def turn(found: Matches) -> Features:
     exchanges = np.where(found.is_note, -2 - found.rows, view.exchange_of[found.rows])
     prompt = np.maximum(_best_of(found, found.prompts), in_turn - _WORST_PROMPT)
     terms_in_turn = np.zeros_like(found.held)
-    terms, places = np.nonzero(found.held | found.titled)
-    terms_in_turn[terms, found.turns[places]] = True
+    terms, numbers = np.nonzero(found.held | found.titled)
+    terms_in_turn[terms, found.turns[numbers]] = True
     return {
         "message_mean": (np.bincount(by_message, gaps) / np.bincount(by_message))[by_message],
         "reply_rank": group_ranks(gaps + _REPLIES_FIRST * found.by(Voice.ASSISTANT), by_message),
@@ -80,8 +80,8 @@ def region(found: Matches) -> Features:
 def _best_of(found: Matches, messages: Ints) -> Floats:
     """The best match in each of these messages; `MISSING` for one that has no candidate."""
     ordered = np.argsort(found.messages, kind="stable")
-    places = ordered[found.messages[ordered].searchsorted(messages).clip(max=len(found) - 1)]
-    return np.where(found.messages[places] == messages, found.message_gaps[places], MISSING)
+    numbers = ordered[found.messages[ordered].searchsorted(messages).clip(max=len(found) - 1)]
+    return np.where(found.messages[numbers] == messages, found.message_gaps[numbers], MISSING)
 
 
 def _hours(found: Matches, messages: Ints) -> Values:
