@@ -2,15 +2,15 @@
 
 import json
 import math
-import os
-import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from prismdb.embedding.endpoint import Endpoint
+from prismdb.embedding.deadline import BRIEF_SECONDS, in_time, seconds_left
 from prismdb.embedding.pooling import Vectors, pool_windows
+from prismdb.endpoint import Endpoint, Service
 from prismdb.model.errors import EmbedderError, EmbedderUnavailableError, InputError
 from prismdb.model.limits import checked_count, checked_name
 from prismdb.text.tokens import count_tokens
@@ -22,7 +22,7 @@ _MARK_TOKENS = 8  # left for the marks that a model puts round its input
 _FEWEST_TOKENS = 32
 _MOST = 10_000_000
 _INPUTS_A_REQUEST = 2048
-_URL = re.compile(r"https?://([^/?#\s]*@)?([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?]\S*)?", re.IGNORECASE)
+_SERVICE = Service("the embedding endpoint", EmbedderError, EmbedderUnavailableError)
 
 
 class OpenAIEmbedder:
@@ -48,7 +48,7 @@ class OpenAIEmbedder:
             max_tokens = _OPENAI_MAX_TOKENS if model in _OPENAI_MODELS else _USUAL_MAX_TOKENS
         self.max_tokens = _checked_tokens("max_tokens", max_tokens)
         self._batch_tokens = _checked_tokens("batch_tokens", batch_tokens)
-        self._endpoint = _checked_endpoint(base_url, api_key_env, timeout, max_retries)
+        self._endpoint = Endpoint(_SERVICE, base_url, api_key_env, timeout, max_retries)
         self._request: dict[str, Any] = {"model": checked_name("the model's name", model), "encoding_format": "float"}
         self._dimensions = dimensions
         self.name = f"openai:{model}"
@@ -83,11 +83,24 @@ class OpenAIEmbedder:
             raise
 
     def _embed_batch(self, batch: list[str]) -> Vectors:
-        vectors = _read_reply(self._endpoint.post(self._request | {"input": batch}), len(batch))
+        vectors = _read_reply(self._post(batch), len(batch))
         self._dimensions = self._dimensions or vectors.shape[1]
         if vectors.shape[1] != self._dimensions:
             raise _bad_reply(f"vectors of {vectors.shape[1]} dimensions in place of {self._dimensions}")
         return vectors
+
+    def _post(self, batch: list[str]) -> bytes:
+        endpoint = self._endpoint
+        request: dict[str, Any] = self._request | {"input": batch}
+        send = partial(endpoint.send, request=lambda client: client.embeddings.with_raw_response.create(**request))
+        if seconds_left() == math.inf:
+            return send(endpoint.shared_client())
+        timeout = min(endpoint.timeout, seconds_left() + 1)
+        if seconds_left() <= BRIEF_SECONDS:
+            return in_time(partial(send, endpoint.shared_client().with_options(max_retries=0, timeout=timeout)))
+        # Closing a client of its own on the way out stops its retries.
+        with endpoint.new_client(timeout) as client:
+            return in_time(partial(send, client))
 
 
 def _windows(text: str, max_bytes: int) -> list[str]:
@@ -142,18 +155,3 @@ def _checked_tokens(what: str, value: int) -> int:
     if checked_count(what, value, _MOST) < _FEWEST_TOKENS:
         raise InputError(f"{what} must be at least {_FEWEST_TOKENS}, not {value}")
     return value
-
-
-def _checked_endpoint(base_url: str | None, api_key_env: str, timeout: float, max_retries: int) -> Endpoint:
-    """Neither the URL nor the variable's name is quoted back: a mistaken one may hold a key."""
-    if base_url is not None and not _URL.fullmatch(str(base_url)):
-        raise InputError("base_url must be an http or https URL, such as http://localhost:11434/v1")
-    if not isinstance(api_key_env, str) or not (
-        api_key_env.isidentifier() and (api_key_env.isupper() or api_key_env in os.environ)
-    ):
-        raise InputError("api_key_env must be the name of an environment variable, not the key itself")
-    if not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
-        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
-    if not isinstance(max_retries, int) or max_retries < 0:
-        raise InputError(f"max_retries must be a whole number from 0 up, not {max_retries!r}")
-    return Endpoint(base_url, api_key_env, timeout, max_retries)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import prismdb
-from prismdb.embedding import endpoint
+from prismdb.embedding import hosted
 from prismdb.embedding.deadline import deadline
 from prismdb.embedding.hosted import OpenAIEmbedder
 from prismdb.model.errors import EmbedderError, EmbedderUnavailableError, InputError
@@ -163,7 +163,7 @@ def test_the_dimension_must_be_the_one_asked_for_or_seen_before(server):
 @pytest.mark.parametrize("brief", [0, 5], ids=["with retries", "one attempt"])
 @pytest.mark.parametrize("reply", [None, error(429)], ids=["silence", "long retry delay"])
 def test_a_deadline_wins_over_the_timeout_and_the_retries(server, monkeypatch, reply, brief):
-    monkeypatch.setattr(endpoint, "BRIEF_SECONDS", brief)
+    monkeypatch.setattr(hosted, "BRIEF_SECONDS", brief)
     server.reply, server.retry_after_ms = lambda texts: reply, 50_000
     cause = "429" if reply and brief else "deadline"
     with deadline(time.monotonic() + 1), deadline(None), pytest.raises(EmbedderUnavailableError, match=cause):

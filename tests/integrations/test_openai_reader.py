@@ -59,6 +59,7 @@ def test_a_failure_names_its_cause_and_never_the_key(server, reply, cause):
         {"base_url": "Secret1"},
         {"base_url": 5},
         {"timeout": 0},
+        {"timeout": float("inf")},
         {"max_retries": None},
         {"stop": {"a set"}},
     ],
