@@ -53,7 +53,7 @@ class Database(Scope):
 
     def forget_scope(self, name: str) -> None:
         """Erase a scope, its name included, from the file's bytes."""
-        self._engine.writer.submit(Forget(self.scope(name).name, ()))
+        self._submit(Forget(self.scope(name).name, ()))
 
     def stats(self) -> dict[str, Any]:
         """The counts of the scope "default", and facts about the file."""

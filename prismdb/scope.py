@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from prismdb.answering.answer import Answer, Reader, answer
 from prismdb.audit import Audit
@@ -14,8 +15,9 @@ from prismdb.embedding.deadline import deadline
 from prismdb.engine.admin.statistics import statistics
 from prismdb.engine.core import Engine
 from prismdb.engine.write import operations
+from prismdb.engine.write.adding import AddMessages, report_of
 from prismdb.engine.write.checking import checked_id, checked_message, checked_metadata
-from prismdb.engine.write.importing import GroupLimits, import_records
+from prismdb.engine.write.importing import GroupLimits, import_operations
 from prismdb.formats.api.messages import read_messages
 from prismdb.indexes import Indexes
 from prismdb.model import limits
@@ -35,6 +37,8 @@ from prismdb.recall import pipeline
 from prismdb.recall.question import Question, understand
 from prismdb.recall.ranker import Ranker, default_ranker
 from prismdb.recall.search import Search
+
+T = TypeVar("T")
 
 DEFAULT = "default"
 _ALL: Any = object()  # not None, so that a variable that happens to be None cannot hide or show a whole source
@@ -69,9 +73,8 @@ class Scope:
         incoming = [checked_message(name, record, shared) for record in records if isinstance(record, Message)]
         if source is None and any(new.id for new in incoming):
             raise InputError("messages with ids need a `source`, or one conversation's ids would revise another's")
-        tally = operations.Tally(skips=[record for record in records if isinstance(record, Skipped)])
-        self._engine.writer.submit(operations.AddMessages(self.name, incoming, tally, imported=False, revive=revive))
-        return tally.report
+        skips = [record for record in records if isinstance(record, Skipped)]
+        return report_of(self._submit(AddMessages(self.name, incoming, skips, imported=False, revive=revive)))
 
     def add_file(
         self,
@@ -96,7 +99,8 @@ class Scope:
         records = read_path(
             path, source=source, format=format, columns=columns, date_order=date_order, on_progress=progress
         )
-        return import_records(self._engine.writer, self.name, records, checked_metadata(metadata), revive, most)
+        groups = import_operations(self.name, records, checked_metadata(metadata), revive, most)
+        return report_of(self._engine.writer.submit(groups, bulk=True))
 
     def add_capsule(self, text: str, *, cites: Pointer | str | Iterable[Pointer | str], kind: str = NOTE) -> str:
         """Store a note of your own, which must cite pointers that resolve. Returns its id."""
@@ -108,13 +112,13 @@ class Scope:
             raise InputError("a note needs text, and at least one pointer in `cites`")
         if kind in (SPAN, *COMPOSITE_KINDS):
             raise InputError(f"the kind {kind!r} is for quotes, and a note has words of its own; choose another")
-        self._engine.writer.submit(operations.AddNote(self.name, kind, text, pointers))
+        self._submit(operations.AddNote(self.name, kind, text, pointers))
         return format_id(note_id(self.name, kind, text, pointers))
 
     def link(self, from_id: str, to_id: str, relation: str) -> None:
         """Add an edge between two capsules, which `FOLLOW` can walk."""
         ends = parse_id(from_id), parse_id(to_id)
-        self._engine.writer.submit(operations.AddLink(self.name, *ends, checked_name("relation", relation)))
+        self._submit(operations.AddLink(self.name, *ends, checked_name("relation", relation)))
 
     def batch(self) -> AbstractContextManager[None]:
         """Gather this thread's or task's writes, to any scope, and commit them once on exit; nothing if it raises."""
@@ -122,23 +126,21 @@ class Scope:
 
     def hide(self, *, source: str, message: str | int = _ALL) -> None:
         """Take a message, or a whole source with what it gains later, out of every read until `unhide`."""
-        self._veil(source, message, hidden=True)
+        self._set_visibility(source, message, hidden=True)
 
     def unhide(self, *, source: str, message: str | int = _ALL) -> None:
-        self._veil(source, message, hidden=False)
+        self._set_visibility(source, message, hidden=False)
 
-    def _veil(self, source: str, message: str | int, hidden: bool) -> None:
+    def _set_visibility(self, source: str, message: str | int, hidden: bool) -> None:
         message_id = None if message is _ALL else checked_id(message)
-        self._engine.writer.submit(operations.Veil(self.name, checked_name("source", source), message_id, hidden))
+        self._submit(operations.SetVisibility(self.name, checked_name("source", source), message_id, hidden))
 
     def forget(self, *, source: str, message: str | int) -> None:
         """Erase a message, its revisions and all that derives from it, from the file's bytes."""
-        self._engine.writer.submit(
-            operations.Forget(self.name, ((checked_name("source", source), checked_id(message)),))
-        )
+        self._submit(operations.Forget(self.name, ((checked_name("source", source), checked_id(message)),)))
 
     def forget_source(self, name: str) -> None:
-        self._engine.writer.submit(operations.Forget(self.name, ((checked_name("source", name), None),)))
+        self._submit(operations.Forget(self.name, ((checked_name("source", name), None),)))
 
     def recall(
         self,
@@ -256,7 +258,10 @@ class Scope:
     def stats(self) -> dict[str, Any]:
         """What the scope holds, and what work is pending."""
         with self._engine.store.reading(self.name) as indexes:
-            return statistics(indexes, self._engine.store.settings)
+            return statistics(self._engine.store, indexes)
+
+    def _submit(self, operation: operations.Operation[T]) -> Future[operations.Written[T]]:
+        return self._engine.writer.submit([operation])
 
     @contextmanager
     def _recalling(

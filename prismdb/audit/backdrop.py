@@ -64,7 +64,7 @@ def take_backdrop(view: View, pointers: Iterable[Pointer]) -> Backdrop:
     catalog, passages, messages = view.catalog, view.catalog.passages, view.catalog.messages
     rows = {_revision(pointer): catalog.locate(pointer) for pointer in pointers}
     return Backdrop(
-        {revision: Quoted(row, messages.text[row]) for revision, row in rows.items()},
+        {revision: Quoted(row, catalog.content(row)) for revision, row in rows.items()},
         view.passages,
         passages.message,
         passages.start,

@@ -17,7 +17,6 @@ from prismdb.engine.admin import transfer
 from prismdb.engine.embedder import CheckedEmbedder, Default, EmbedderChoice, embedder_for, settings_for
 from prismdb.engine.maintenance.jobs import Progress, Run, unpark
 from prismdb.engine.maintenance.scheduler import Maintenance
-from prismdb.engine.store.backlog import backlog
 from prismdb.engine.store.store import Store
 from prismdb.engine.write.writer import Writer
 from prismdb.indexes import Indexes
@@ -53,8 +52,9 @@ class Engine:
     ) -> None:
         self.count_tokens, self.clock = count_tokens, clock
         self.store = Store(PrismFile(resolved(path), timeout), read_only)
-        self.maintenance = Maintenance(self.store, automatic, on_progress, on_job)
-        self.writer = Writer(self.store, self.maintenance, clock)
+        self.embedder: CheckedEmbedder | None = None
+        self.maintenance = Maintenance(self.store, lambda: self.embedder, automatic, on_progress, on_job)
+        self.writer = Writer(self.store, self.maintenance, lambda: self.embedder, clock)
         _engines.add(self)
         try:
             self._open(embedder, create and not read_only)
@@ -73,8 +73,8 @@ class Engine:
         with store.inspecting():
             settings = store.settings
         if embedder is not None and not (choice is Default.EMBEDDER and settings.embedder is None):
-            self.maintenance.embedder = CheckedEmbedder(embedder)
-            self.maintenance.embedder.check_fits(settings)
+            self.embedder = CheckedEmbedder(embedder)
+            self.embedder.check_fits(settings)
         if not store.read_only:
             store.file.recover()
 
@@ -90,7 +90,7 @@ class Engine:
 
         If the vectors are `optional`, a failure of the embedder is recorded as the `error`, and not raised.
         """
-        embedder, vectors = self.maintenance.embedder, None
+        embedder, vectors = self.embedder, None
         record: dict[str, Any] = {"embedded": 0, "reused": 0}
         started = time.perf_counter()
         if embedder and texts and not self.store.closed:
@@ -112,7 +112,7 @@ class Engine:
 
     def pending(self, indexes: Indexes) -> dict[str, int]:
         """The work that a read of the scope would have gained from."""
-        left = backlog(indexes, self.store.settings)
+        left = self.store.backlog(indexes)
         return {kind: count for kind, count in vars(left).items() if count and kind != "snapshots"}
 
     def maintain(
@@ -136,7 +136,7 @@ class Engine:
                 left += self.maintenance.left(scope)
             else:
                 left += state.backlog
-        if left.vectors and not self.maintenance.embedder:
+        if left.vectors and not self.embedder:
             run.error = f"vectors wait for the embedder {self.store.settings.embedder!r}; open the file with it"
         return MaintenanceReport(left, tuple(run.jobs), run.error)
 
@@ -159,7 +159,7 @@ class Engine:
 
     def reindex(self, choice: EmbedderChoice) -> MaintenanceReport:
         self._check_unbatched("reindex")
-        checked = self.maintenance.embedder
+        checked = self.embedder
         if choice is not Default.EMBEDDER:
             embedder = embedder_for(choice)
             checked = None if embedder is None else CheckedEmbedder(embedder)
@@ -169,7 +169,7 @@ class Engine:
             checked.probe()  # the old vectors are not given up for an embedder that does not work
         with self.maintenance.held(then_wait=False):
             transfer.recut(self.store, settings_for(checked.embedder if checked else None))
-            self.maintenance.embedder = checked
+            self.embedder = checked
         return self._catch_up()
 
     def _after_fork(self) -> None:
@@ -177,8 +177,8 @@ class Engine:
         self.store.file.abandon_connection()
         self.store.start_over()
         self.maintenance.start_over()
-        if self.maintenance.embedder:
-            self.maintenance.embedder.start_over()
+        if self.embedder:
+            self.embedder.start_over()
 
 
 def _after_fork_in_child() -> None:

@@ -148,3 +148,6 @@ class CheckedEmbedder:
         if not np.isfinite(vectors).all():
             raise EmbedderError(f"the embedder {self.name!r} returned a vector with NaN or infinity in it")
         return vectors
+
+
+CurrentEmbedder = Callable[[], CheckedEmbedder | None]  # the engine's, which `reindex` may replace

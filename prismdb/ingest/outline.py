@@ -49,12 +49,12 @@ def _key_sentences(catalog: Catalog, message: int, ends: list[Sentence]) -> list
     prompt, spans = predecessor(catalog, message), catalog.spans(message)
     if prompt is None or catalog.messages.role[message] != ASSISTANT:
         return sorted(set(ends))
-    asked = set(_words(catalog.messages.text[prompt][:_PROMPT_CHARS])) - _STOP_WORDS
+    asked = set(_words(catalog.content(prompt)[:_PROMPT_CHARS])) - _STOP_WORDS
 
     def shared(text: str) -> int:
         return len(asked.intersection(_words(text)))
 
-    text, rows = catalog.messages.text[message], slice(spans.start, spans.stop)
+    text, rows = catalog.content(message), slice(spans.start, spans.stop)
     ranges = zip(catalog.passages.start[rows].tolist(), catalog.passages.end[rows].tolist(), strict=True)
     overlaps = [shared(text[start:end]) for start, end in ranges]
     nearest = [spans[index] for index in nlargest(_SPANS_SEARCHED, range(len(spans)), key=overlaps.__getitem__)]
@@ -69,7 +69,7 @@ def _words(text: str) -> list[bytes]:
 
 
 def _opens_topic(catalog: Catalog, message: int) -> bool:
-    return predecessor(catalog, message) is None or not FOLLOW_UP.match(catalog.messages.text[message])
+    return predecessor(catalog, message) is None or not FOLLOW_UP.match(catalog.content(message))
 
 
 def _document_parts(catalog: Catalog, message: int) -> Iterator[Part]:

@@ -22,7 +22,7 @@ class Sentence(NamedTuple):
 
 def sentences_of(catalog: Catalog, message: int, spans: Iterable[int]) -> Iterator[Sentence]:
     """The sentences of some of a message's spans, read only as they are asked for."""
-    text, passages = catalog.messages.text[message], catalog.passages
+    text, passages = catalog.content(message), catalog.passages
     for span in spans:
         for start, end in sentences(text, int(passages.start[span]), int(passages.end[span])):
             yield Sentence(message, span, start, end, text[start:end])

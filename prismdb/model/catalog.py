@@ -139,12 +139,17 @@ class Catalog:
         first, last = (spans.start + max(bisect_right(starts, offset) - 1, 0) for offset in (start, end - 1))
         return tables.Part(capsule, kind, message, start, end, first, last)
 
+    def content(self, message: int) -> str:
+        """The whole text of a revision."""
+        content: str = self.messages.text[message]
+        return content
+
     def text(self, passage: int) -> str:
         """A passage's own words."""
         passages, note = self.passages, self.note_rows.get(passage)
         if note is not None:
             return str(self.notes.text[note])
-        return str(self.messages.text[passages.message[passage]][passages.start[passage] : passages.end[passage]])
+        return self.content(passages.message[passage])[passages.start[passage] : passages.end[passage]]
 
     def details(self, message: int) -> Details:
         packed = self.messages.details[message]
@@ -183,8 +188,8 @@ class Catalog:
             row = int(revisions[pointer.revision - 1]) if 1 <= pointer.revision <= len(revisions) else None
         if row is None or self._short_digest(row) != pointer.digest:
             raise NotFoundError(f"{pointer} does not resolve: its message was forgotten, or is from another file")
-        if not 0 <= pointer.start <= pointer.end <= len(messages.text[row]):
-            raise NotFoundError(f"{pointer} does not resolve: its message has {len(messages.text[row])} characters")
+        if not 0 <= pointer.start <= pointer.end <= len(self.content(row)):
+            raise NotFoundError(f"{pointer} does not resolve: its message has {len(self.content(row))} characters")
         return row
 
     def hides(self, source: str, origin: int = -1) -> bool:

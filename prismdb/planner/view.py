@@ -137,14 +137,14 @@ class View:
 
     def quote(self, message: int, start: int, end: int) -> tuple[str, Pointer]:
         """The check on the way out: a range of a message that this read may see, with the pointer to it."""
-        text = self.catalog.messages.text[message]
+        text = self.catalog.content(message)
         if not (self._sight.readable[message] and 0 <= start <= end <= len(text)):
             raise NotFoundError("a capsule points to no text that may be read; run `verify` on the file")
         return text[start:end], self.catalog.pointer(message, int(start), int(end))
 
     def message(self, row: int) -> StoredMessage:
         messages, details = self.catalog.messages, self.catalog.details(row)
-        text, pointer = self.quote(row, 0, len(messages.text[row]))
+        text, pointer = self.quote(row, 0, len(self.catalog.content(row)))
         role, name, session = messages.role[row], messages.name[row], messages.session[row]
         when = from_micros(messages.time[row])
         return StoredMessage(pointer, role, text, name, when, session, details.metadata, details.call_id)

@@ -42,7 +42,7 @@ def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountT
             if folded.row != row:
                 start, end = int(view.catalog.passages.start[folded.row]), int(view.catalog.passages.end[folded.row])
             message = int(view.catalog.passages.message[folded.row])
-            text = view.catalog.messages.text[message]
+            text = view.catalog.content(message)
             if not fits(text[start:end]):
                 start = _best_start(found.search, text, start, end, fits)
             bundle = _with_counterpart(view, message, _quote(view, folded.row, start, end, score, folded.repeats))
@@ -56,8 +56,8 @@ def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
     if (other := counterpart(view, message)) is None:
         return (quote,)
     is_call, companions = quote.role == TOOL_CALL, []
-    if is_call or len(messages.text[message]) <= SHORT_RESULT_CHARS:
-        part = view.catalog.part(0, SPAN, other, *gist(messages.role[other], messages.text[other]))
+    if is_call or len(view.catalog.content(message)) <= SHORT_RESULT_CHARS:
+        part = view.catalog.part(0, SPAN, other, *gist(messages.role[other], view.catalog.content(other)))
         if part.start < part.end and view.passages[part.first : part.last + 1].all():
             companions.append(_quote(view, part.first, part.start, part.end, quote.score, None))
     call = messages.id[message if is_call else other]
@@ -67,7 +67,7 @@ def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
 def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Repeats | None) -> PackItem:
     messages, message = view.catalog.messages, int(view.catalog.passages.message[row])
     text, pointer = view.quote(message, start, end)
-    whole = messages.text[message]
+    whole = view.catalog.content(message)
     return PackItem(
         format_id(int(view.catalog.passages.id[row])),
         SPAN,

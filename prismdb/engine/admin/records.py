@@ -40,7 +40,7 @@ def records_of(indexes: Indexes) -> Iterator[Record]:
             "session": messages.session[row],
             "timestamp": _written(messages.time[row]),
             "stamped": bool(messages.stamped[row]),
-            "content": messages.text[row],
+            "content": catalog.content(row),
             **details._asdict(),
         }
     for passage, note in catalog.note_rows.items():
@@ -106,7 +106,7 @@ def replay(records: Iterable[Record], indexes: Indexes, span_bytes: int) -> None
                 if record["source"] not in indexes.catalog.source_rows:  # hidden, and its messages forgotten
                     indexes.catalog.sources.append([(limits.checked_name("source", record["source"]),)])
                     indexes.refresh()
-                appending.append_veil(indexes, record["source"], record["message"], bool(record["hidden"]))
+                appending.append_visibility(indexes, record["source"], record["message"], bool(record["hidden"]))
             else:
                 raise InputError(f"{kind!r:.80} is not a type of record")
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from prismdb.engine.store.backlog import backlog, parked
+from prismdb.engine.store.backlog import parked
+from prismdb.engine.store.store import Store
 from prismdb.indexes import Indexes
 from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN
-from prismdb.storage.schema import Settings
 
 _MOST_LISTED = 20
 
 
-def statistics(indexes: Indexes, settings: Settings) -> dict[str, Any]:
-    catalog, left = indexes.catalog, backlog(indexes, settings)
+def statistics(store: Store, indexes: Indexes) -> dict[str, Any]:
+    catalog, left = indexes.catalog, store.backlog(indexes)
     passages, parts = catalog.passages, catalog.parts
     kinds = {SPAN: len(passages) - len(catalog.notes), NOTE: len(catalog.notes)}
     kinds |= {kind: len(np.unique(parts.capsule[parts.kind.equals(kind)])) for kind in COMPOSITE_KINDS}
@@ -29,7 +29,7 @@ def statistics(indexes: Indexes, settings: Settings) -> dict[str, Any]:
         "kinds": kinds,
         "edges": len(catalog.edges) + len(catalog.links),
         "vectors": int(np.count_nonzero(catalog.embedded)),
-        "embedder": settings.embedder,
+        "embedder": store.settings.embedder,
         "snapshots": sorted(indexes.saved),
         "pending": left.vectors,
         "backlog": asdict(left),

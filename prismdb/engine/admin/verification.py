@@ -73,7 +73,8 @@ def _broken_messages(catalog: Catalog) -> Iterator[str]:
             *(column.tolist() for column in (passages.id, passages.start, passages.end, passages.text_key)), strict=True
         )
     )
-    for row, (text, digest) in enumerate(zip(messages.text, messages.digest.tolist(), strict=True)):
+    for row, digest in enumerate(messages.digest.tolist()):
+        text = catalog.content(row)
         address = (
             catalog.scope,
             catalog.sources.name[messages.source[row]],

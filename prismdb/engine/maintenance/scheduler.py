@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from prismdb.engine.embedder import CheckedEmbedder
+from prismdb.engine.embedder import CurrentEmbedder
 from prismdb.engine.maintenance import jobs
 from prismdb.engine.maintenance.jobs import Progress, Run
-from prismdb.engine.store.backlog import backlog
 from prismdb.engine.store.store import Store
 from prismdb.model.errors import PrismError
 from prismdb.model.reports import Backlog, Job
@@ -25,12 +24,16 @@ class Maintenance:
     """Requests are coalesced by scope. The worker thread exists only while there is a request."""
 
     def __init__(
-        self, store: Store, automatic: bool, on_progress: Progress | None, on_job: Callable[[Job], None] | None
+        self,
+        store: Store,
+        embedder: CurrentEmbedder,
+        automatic: bool,
+        on_progress: Progress | None,
+        on_job: Callable[[Job], None] | None,
     ) -> None:
         self.automatic = automatic and not store.read_only
-        self.embedder: CheckedEmbedder | None = None
         self.progress: Progress = on_progress or Run.progress
-        self._store, self._on_job = store, on_job
+        self._store, self._embedder, self._on_job = store, embedder, on_job
         self.start_over()
 
     def start_over(self) -> None:
@@ -44,13 +47,13 @@ class Maintenance:
 
     def left(self, scope: str) -> Backlog:
         with self._store.reading(scope) as indexes:
-            return backlog(indexes, self._store.settings)
+            return self._store.backlog(indexes)
 
     def run(self, scope: str, run: Run, since: float) -> None:
         """Work off a scope's backlog. Deriving comes first: it is quick, and improves packs at once."""
         self._repeat("derive", partial(jobs.derive_step, self._store), scope, run, since)
-        if self.embedder:
-            self._repeat("embed", partial(jobs.embed_step, self._store, self.embedder), scope, run, since)
+        if embedder := self._embedder():
+            self._repeat("embed", partial(jobs.embed_step, self._store, embedder), scope, run, since)
         self._repeat("snapshot", partial(jobs.snapshot_step, self._store), scope, run, since)
 
     def _repeat(self, kind: str, step: Step, scope: str, run: Run, since: float) -> None:

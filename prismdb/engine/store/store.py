@@ -3,14 +3,15 @@
 import threading
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from prismdb.engine.store.backlog import backlog
 from prismdb.engine.store.cache import ScopeCache
 from prismdb.engine.store.transaction import Transaction
 from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.model.errors import StorageError
+from prismdb.model.reports import Backlog
 from prismdb.storage.file import PrismFile
 from prismdb.storage.lease import Lease
 from prismdb.storage.locks import Timeout
@@ -52,6 +53,11 @@ class Store:
 
     def state(self, scope: str) -> ScopeState:
         return self._states.get(self.scope_ids.get(scope, -1), _NO_STATE)
+
+    def backlog(self, indexes: Indexes) -> Backlog:
+        """What the scope's last commit left to do, and the snapshots that have been found damaged since."""
+        left = self.state(indexes.catalog.scope).backlog
+        return replace(left, snapshots=max(left.snapshots, len(indexes.damaged)))
 
     def check_writable(self) -> None:
         self._check_open()
@@ -103,6 +109,7 @@ class Store:
             try:
                 with attachment:
                     yield transaction
+                    transaction.finish()
                     (self._draft if transaction.rewritten else self._append)(transaction)
                 if transaction.rewritten:
                     self.file.publish(anew=False)
@@ -178,11 +185,10 @@ class Store:
         lease.add_scopes(new_ids)
         for scope in changed:
             indexes, number = transaction.scope(scope), new_ids.get(scope) or self.scope_ids[scope]
-            for name, (covered, data) in transaction.snapshots.get(scope, {}).items():
+            for name, (_, data) in transaction.snapshots.get(scope, {}).items():
                 lease.save_snapshot(number, name, data)
-                indexes.saved = {**indexes.saved, name: covered}
             rows = rows_beyond(number, indexes.catalog, self.state(scope).extent)
-            changes[number] = _state_of(indexes, transaction.settings), rows
+            changes[number] = transaction.states[scope], rows
         commits = lease.log.append(self._last, changes)
         lease.commit()
         self.scope_ids |= new_ids
@@ -193,10 +199,7 @@ class Store:
     def _draft(self, transaction: Transaction) -> None:
         changed = transaction.changed()
         kept = {scope: number for scope, number in self.scope_ids.items() if scope not in changed}
-        catalogs = []
-        for indexes in map(transaction.scope, changed):
-            indexes.saved = {}
-            catalogs.append((indexes.catalog, _state_of(indexes, transaction.settings)))
+        catalogs = [(transaction.scope(scope).catalog, transaction.states[scope]) for scope in changed]
         with self.file.draft() as draft:
             draft.create(transaction.settings)
             draft.add_forgotten(transaction.forgotten)
@@ -225,7 +228,3 @@ class Store:
                 draft.add_forgotten(self.forgotten)
                 fill(draft, lease, self.scope_ids, self._states, ())
             target.publish(anew=True)
-
-
-def _state_of(indexes: Indexes, settings: Settings) -> ScopeState:
-    return ScopeState(indexes.catalog.extent(), indexes.saved, backlog(indexes, settings))

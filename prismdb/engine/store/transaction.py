@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
+from prismdb.engine.store.backlog import backlog
 from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.storage.lease import Lease
+from prismdb.storage.log import ScopeState
 from prismdb.storage.schema import Settings
 
 
@@ -19,6 +21,7 @@ class Transaction:
         self.rewritten = False
         self.forgotten = forgotten
         self.snapshots: dict[str, Mapping[str, tuple[int, bytes]]] = {}  # by scope and index: coverage and data
+        self.states: dict[str, ScopeState] = {}  # after `finish`
         self._load = load
         self._scopes: dict[str, Indexes] = {}
         self._extents: dict[str, dict[str, int]] = {}
@@ -42,3 +45,13 @@ class Transaction:
             for scope, indexes in self._scopes.items()
             if scope in self.snapshots or indexes.catalog.extent() != self._extents[scope]
         ]
+
+    def finish(self) -> None:
+        """Work out the state that the commit will leave each of its scopes in."""
+        changed = set(self.changed())
+        for scope, indexes in self._scopes.items():
+            if self.rewritten and scope in changed:
+                indexes.saved = {}
+            saved = {name: covered for name, (covered, _) in self.snapshots.get(scope, {}).items()}
+            indexes.saved = {**indexes.saved, **saved}
+            self.states[scope] = ScopeState(indexes.catalog.extent(), indexes.saved, backlog(indexes, self.settings))

@@ -125,6 +125,6 @@ def find_target(catalog: Catalog, source: str, message_id: str | None) -> tuple[
     return catalog.source_rows[source], revision.origin
 
 
-def append_veil(indexes: Indexes, source: str, message_id: str | None, hidden: bool) -> None:
+def append_visibility(indexes: Indexes, source: str, message_id: str | None, hidden: bool) -> None:
     indexes.catalog.veils.append([(*find_target(indexes.catalog, source, message_id), hidden)])
     indexes.refresh()

@@ -1,115 +1,57 @@
-"""Each kind of write, as data that a transaction applies. A batch is a list of these."""
+"""Writes as data, which a transaction applies. A batch is a list of these."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from prismdb.engine.store.store import Store
 from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write import appending, erasure
-from prismdb.engine.write.appending import MessageAppender, Revision
-from prismdb.engine.write.checking import CheckedMessage
-from prismdb.model.capsule import key_of
-from prismdb.model.catalog import Catalog
+from prismdb.model.capsule import text_key
 from prismdb.model.errors import NotFoundError
-from prismdb.model.message import DOCUMENT, Skipped
 from prismdb.model.pointer import Pointer
-from prismdb.model.reports import AddReport
-from prismdb.model.times import UNKNOWN_TIME
 from prismdb.planner.view import View
 
-
-class Operation(Protocol):
-    @property
-    def scope(self) -> str: ...
-
-    def apply(self, transaction: Transaction, now: int) -> None: ...
+T = TypeVar("T")
 
 
-@dataclass
-class Tally:
-    """Counts for a report, over however many commits an import takes."""
+class Written(NamedTuple, Generic[T]):
+    """Each operation's result, how many of the scope's passages wait for a vector, and what failed after the commit."""
 
-    report: AddReport = field(default_factory=AddReport)
-    added: int = 0
-    revised: int = 0
-    unchanged: int = 0
-    pointers: list[Pointer] = field(default_factory=list)
-    skips: list[Skipped] = field(default_factory=list)
-
-    def publish(self, pending: int, error: str | None) -> AddReport:
-        report = self.report
-        report.added, report.revised, report.unchanged = self.added, self.revised, self.unchanged
-        report.skipped, report.skips, report.pointers = len(self.skips), self.skips, self.pointers
-        report.pending, report.error = pending, error
-        return report
+    results: list[T]
+    pending: int
+    error: str | None
 
 
 @dataclass(frozen=True)
-class AddMessages:
+class Operation(ABC, Generic[T]):
     scope: str
-    incoming: Sequence[CheckedMessage]
-    tally: Tally
-    imported: bool
-    revive: bool
 
-    def fresh(self, catalog: Catalog, forgotten: set[int]) -> Iterator[tuple[CheckedMessage, bool]]:
-        """The incoming that would be stored now, and whether hidden: a forecast, for the work done outside the lock."""
-        for new in self.incoming:
-            latest = appending.latest_revision(catalog, new.source, new.id) if new.id else None
-            known = latest is not None and self._is_known(new, latest, catalog)
-            if not (known or self._stays_forgotten(new, latest, forgotten)):
-                yield new, catalog.hides(new.source, latest.origin if latest else -1)
+    withdraws_text: ClassVar[bool] = False  # which must then not reach the embedder
 
-    def apply(self, transaction: Transaction, now: int) -> None:
-        indexes, tally = transaction.scope(self.scope), self.tally
-        catalog, appender = indexes.catalog, MessageAppender(indexes, transaction.settings.span_bytes)
-        rows = []
-        for new in self.incoming:
-            message_id = new.id or _made_up_id(new, appender.next_position(new.source))
-            latest = appender.latest(new.source, message_id)
-            if self._stays_forgotten(new, latest, transaction.forgotten):
-                tally.skips.append(Skipped("forgotten earlier", f"{new.source}, message {message_id}"))
-            elif latest is not None and self._is_known(new, latest, catalog):
-                tally.unchanged += 1
-                rows.append(latest.row)
-            else:
-                stamped = new.time is None and (latest is not None or not self.imported)
-                time = now if stamped else UNKNOWN_TIME if new.time is None else new.time
-                rows.append(appender.append(new, message_id, time, stamped))
-                tally.added += latest is None
-                tally.revised += latest is not None
-        appender.finish()
-        tally.pointers += [catalog.pointer(row, 0, len(catalog.messages.text[row])) for row in rows]
+    def texts(self, store: Store) -> Iterable[tuple[int, str]]:
+        """The texts that it is likely to store, each after its key. No lock is held, so slow preparation goes here."""
+        return ()
 
-    def _stays_forgotten(self, new: CheckedMessage, latest: Revision | None, forgotten: set[int]) -> bool:
-        if self.revive or not forgotten or new.id is None or (latest and latest.digest == new.digest):
-            return False
-        content = None if self.imported and latest is None else new.digest
-        return erasure.fingerprint(self.scope, new.source, new.id, content) in forgotten
+    @abstractmethod
+    def apply(self, transaction: Transaction, now: int) -> T: ...
 
-    def _is_known(self, new: CheckedMessage, latest: Revision, catalog: Catalog) -> bool:
-        if (latest.digest, latest.role) == (new.digest, new.role):
-            stored = new.places and latest.row < len(catalog.messages)
-            return not stored or catalog.details(latest.row).places == new.places
-        # An old export must not undo a later revision, while a document that was changed back is news.
-        if self.imported and latest.number > 1 and new.role != DOCUMENT:
-            return new.digest in catalog.messages.digest[catalog.messages.origin == latest.origin]
-        return False
-
-
-def _made_up_id(new: CheckedMessage, position: int) -> str:
-    """With part of a hash in it, so that no id that a caller gives later will revise this message by chance."""
-    return f"{position + 1}-{key_of(new.role, new.digest) & 0xFFFFFF:06x}"
+    def joined(self, later: "Operation[Any]") -> Self | None:
+        """One operation that does both, where that is cheaper."""
+        return None
 
 
 @dataclass(frozen=True)
-class AddNote:
-    scope: str
+class AddNote(Operation[None]):
     kind: str
     text: str
     cites: Sequence[Pointer]
+
+    def texts(self, store: Store) -> Iterable[tuple[int, str]]:
+        return [(text_key(self.text), self.text)]
 
     def apply(self, transaction: Transaction, now: int) -> None:
         indexes = transaction.scope(self.scope)
@@ -119,35 +61,42 @@ class AddNote:
 
 
 @dataclass(frozen=True)
-class AddLink:
-    scope: str
-    origin: int
-    target: int
+class AddLink(Operation[None]):
+    from_id: int
+    to_id: int
     relation: str
 
     def apply(self, transaction: Transaction, now: int) -> None:
         view = View(transaction.scope(self.scope))
-        anchors = appending.anchor_of(view, self.origin), appending.anchor_of(view, self.target)
-        appending.append_link(view.indexes, self.origin, self.target, self.relation, anchors)
+        anchors = appending.anchor_of(view, self.from_id), appending.anchor_of(view, self.to_id)
+        appending.append_link(view.indexes, self.from_id, self.to_id, self.relation, anchors)
 
 
 @dataclass(frozen=True)
-class Veil:
-    scope: str
+class SetVisibility(Operation[None]):
     source: str
     message: str | None
     hidden: bool
 
+    withdraws_text = True
+
     def apply(self, transaction: Transaction, now: int) -> None:
-        appending.append_veil(transaction.scope(self.scope), self.source, self.message, self.hidden)
+        appending.append_visibility(transaction.scope(self.scope), self.source, self.message, self.hidden)
 
 
 @dataclass(frozen=True)
-class Forget:
+class Forget(Operation[None]):
     """Each target is a source, with a message's id or None for all. With no targets, the whole scope goes."""
 
-    scope: str
     targets: tuple[tuple[str, str | None], ...]
+
+    withdraws_text = True
+
+    def joined(self, later: Operation[Any]) -> Self | None:
+        """Each erasure copies what is left of the scope."""
+        if isinstance(later, Forget) and later.scope == self.scope and self.targets and later.targets:
+            return type(self)(self.scope, self.targets + later.targets)
+        return None
 
     def apply(self, transaction: Transaction, now: int) -> None:
         indexes = transaction.scope(self.scope)

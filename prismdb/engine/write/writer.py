@@ -1,34 +1,51 @@
 """The path of every write: gather, embed what is small, commit once, then see to the rest."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
-from prismdb.engine.embedder import Embedded
+from prismdb.engine.embedder import CurrentEmbedder, Embedded
 from prismdb.engine.maintenance.jobs import DERIVE_STEP_SPANS, append_derived, derive_next
 from prismdb.engine.maintenance.scheduler import Maintenance
 from prismdb.engine.store import backlog
 from prismdb.engine.store.store import Store
 from prismdb.engine.store.transaction import Transaction
-from prismdb.engine.write.operations import AddMessages, AddNote, Forget, Operation, Veil
-from prismdb.model.capsule import text_key
+from prismdb.engine.write.operations import Operation, Written
 from prismdb.model.reports import Backlog
 from prismdb.model.times import to_micros
 from prismdb.storage import scratch
+
+T = TypeVar("T")
 
 # A write up to this size is embedded first and committed whole. A larger one commits its text first.
 _SMALL_PASSAGES = 64
 
 
+class _Submission(NamedTuple):
+    scope: str
+    operations: Sequence[Operation[Any]]
+    written: Future[Written[Any]]
+
+
 @dataclass
 class _Batch:
     writer: "Writer"
-    operations: list[Operation] = field(default_factory=list)
+    submissions: list[_Submission] = field(default_factory=list)
     is_open: bool = True
+
+
+class _Committed(NamedTuple):
+    """`embedded` has an entry for each scope whose write was small."""
+
+    results: list[Any]
+    left: dict[str, Backlog]
+    embedded: dict[str, Embedded]
 
 
 # By context, so that another thread's or task's writes do not fall into this one's batch.
@@ -37,89 +54,97 @@ os.register_at_fork(after_in_child=lambda: _batches.set(()))  # a child never re
 
 
 class Writer:
-    def __init__(self, store: Store, maintenance: Maintenance, clock: Callable[[], datetime]) -> None:
-        self.store, self.maintenance, self._clock = store, maintenance, clock
+    def __init__(
+        self, store: Store, maintenance: Maintenance, embedder: CurrentEmbedder, clock: Callable[[], datetime]
+    ) -> None:
+        self._store, self._maintenance, self._embedder, self._clock = store, maintenance, embedder, clock
 
     def open_batch(self) -> _Batch | None:
         return next((batch for batch in reversed(_batches.get()) if batch.writer is self and batch.is_open), None)
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        self.store.check_writable()
+        self._store.check_writable()
         batch, outer = _Batch(self), _batches.get()
         _batches.set((*outer, batch))
-        with self.maintenance.held(then_wait=False):
+        with self._maintenance.held(then_wait=False):
             try:
                 yield
             finally:
                 batch.is_open = False
                 _batches.set(outer)
-        if batch.operations:
-            self.submit(*batch.operations)
+        if enclosing := self.open_batch():
+            enclosing.submissions += batch.submissions
+        elif batch.submissions:
+            self._commit_together(batch.submissions)
 
-    def submit(self, *operations: Operation) -> None:
-        self.store.check_writable()
+    def submit(self, operations: Iterable[Operation[T]], *, bulk: bool = False) -> Future[Written[T]]:
+        """Commit one or more operations on a scope, each by itself. Inside a batch, they wait for its one commit.
+
+        In `bulk`, all the text is committed before any of it is embedded.
+        """
+        self._store.check_writable()
+        written: Future[Written[T]] = Future()
         if batch := self.open_batch():
-            batch.operations += operations
-            return
-        texts = self.prepare(operations)
-        # What a batch also hides or forgets must not reach the embedder, so there the text is committed first.
-        veiled = {operation.scope for operation in operations if isinstance(operation, Veil | Forget)}
-        small = {
+            operations = list(operations)
+            batch.submissions.append(_Submission(operations[0].scope, operations, written))
+            return written
+        results: list[T] = []
+        with self._maintenance.held(then_wait=False) if bulk else nullcontext():
+            for operation in operations:
+                committed = self._commit([operation], bulk)
+                results += committed.results
+        written.set_result(Written(results, *self._follow_up(operation.scope, committed)))
+        return written
+
+    def _commit_together(self, submissions: Sequence[_Submission]) -> None:
+        committed = self._commit([operation for each in submissions for operation in each.operations], bulk=False)
+        outcomes = {scope: self._follow_up(scope, committed) for scope in committed.left}
+        results = iter(committed.results)
+        for scope, operations, written in submissions:
+            written.set_result(Written(list(islice(results, len(operations))), *outcomes[scope]))
+
+    def _commit(self, operations: Sequence[Operation[Any]], bulk: bool) -> _Committed:
+        texts = self._new_texts(operations)
+        withdrawing = {operation.scope for operation in operations if operation.withdraws_text}
+        embedded = {
             scope: self._embed(scope, new)
             for scope, new in texts.items()
-            if len(new) <= (0 if scope in veiled else _SMALL_PASSAGES)
+            if not bulk and len(new) <= (0 if scope in withdrawing else _SMALL_PASSAGES)
         }
-        left = self.commit(operations, small)
-        outcomes = {scope: self._follow_up(scope, small.get(scope), left[scope]) for scope in texts}
-        for operation in operations:
-            if isinstance(operation, AddMessages):
-                operation.tally.publish(*outcomes[operation.scope])
+        with self._store.writing() as transaction:
+            now, results = to_micros(self._clock()), []
+            for operation, count in _joined(operations):
+                results += [operation.apply(transaction, now)] * count
+            if self._maintenance.automatic:
+                for scope in embedded:
+                    self._complete(transaction, scope, embedded[scope])
+        if transaction.rewritten:
+            scratch.sweep()
+        return _Committed(results, {scope: transaction.states[scope].backlog for scope in texts}, embedded)
 
-    def prepare(self, operations: Sequence[Operation]) -> dict[str, dict[int, str]]:
-        """Cut the new messages while the file is free. Returns each scope's new texts, as far as a small write goes."""
+    def _new_texts(self, operations: Sequence[Operation[Any]]) -> dict[str, dict[int, str]]:
+        """By scope and key. Past the size of a small write, only their being too many matters."""
         texts: dict[str, dict[int, str]] = {}
         for operation in operations:
             new = texts.setdefault(operation.scope, {})
-            if isinstance(operation, AddNote):
-                new[text_key(operation.text)] = operation.text.strip()
-            elif isinstance(operation, AddMessages):
-                with self.store.reading(operation.scope) as indexes:
-                    fresh = list(operation.fresh(indexes.catalog, self.store.forgotten))
-                    span_bytes = self.store.settings.span_bytes
-                for message, hidden in fresh:
-                    for start, end, key in message.spans(span_bytes):
-                        if len(new) <= _SMALL_PASSAGES and key != backlog.BLANK and not hidden:
-                            new[key] = message.text[start:end].strip()
+            for key, text in operation.texts(self._store):
+                if len(new) <= _SMALL_PASSAGES and key != backlog.BLANK:
+                    new[key] = text.strip()
         return texts
 
     def _embed(self, scope: str, texts: dict[int, str]) -> Embedded:
-        embedder = self.maintenance.embedder
-        if not (texts and embedder and self.maintenance.automatic):
+        embedder = self._embedder()
+        if not (texts and embedder and self._maintenance.automatic):
             return Embedded()
-        with self.store.reading(scope) as indexes:
+        with self._store.reading(scope) as indexes:
             embedded, dimension = Embedded(backlog.known_codes(indexes, texts)), indexes.catalog.dimension
         if new := {key: text for key, text in texts.items() if key not in embedded.codes}:
             embedder.passages(new, dimension, embedded, stopped=lambda: False)
         return embedded
 
-    def commit(self, operations: Sequence[Operation], small: dict[str, Embedded]) -> dict[str, Backlog]:
-        """Returns the work that is left in each scope."""
-        with self.store.writing() as transaction:
-            now = to_micros(self._clock())
-            for operation in _coalesced(operations):
-                operation.apply(transaction, now)
-            if self.maintenance.automatic:
-                for scope, embedded in small.items():
-                    self._complete(transaction, scope, embedded)
-            scopes = {operation.scope for operation in operations}
-            left = {scope: backlog.backlog(transaction.scope(scope), transaction.settings) for scope in scopes}
-        if transaction.rewritten:
-            scratch.sweep()
-        return left
-
     def _complete(self, transaction: Transaction, scope: str, embedded: Embedded) -> None:
-        indexes, embedder = transaction.scope(scope), self.maintenance.embedder
+        indexes, embedder = transaction.scope(scope), self._embedder()
         if embedder and (embedded.codes or embedded.failures):
             embedder.check_fits(transaction.settings)
             backlog.attach(indexes, embedded)
@@ -127,21 +152,22 @@ class Writer:
         if catalog.span_count[catalog.derived :].sum() <= DERIVE_STEP_SPANS:
             append_derived(indexes, derive_next(indexes, len(catalog.messages)))
 
-    def _follow_up(self, scope: str, embedded: Embedded | None, left: Backlog) -> tuple[int, str | None]:
+    def _follow_up(self, scope: str, committed: _Committed) -> tuple[int, str | None]:
         """Start the work that the commit left. Returns the pending count and the cause of any failure."""
+        left, embedded = committed.left[scope], committed.embedded.get(scope)
         if embedded is None:
-            return self.maintenance.catch_up(scope, left)
-        if not embedded.error and (left.derived or left.snapshots or (left.vectors and self.maintenance.embedder)):
-            self.maintenance.request(scope)
+            return self._maintenance.catch_up(scope, left)
+        if not embedded.error and (left.derived or left.snapshots or (left.vectors and self._embedder())):
+            self._maintenance.request(scope)
         return left.vectors, embedded.error
 
 
-def _coalesced(operations: Sequence[Operation]) -> Iterator[Operation]:
-    """Joins a run of erasures in one scope, since each copies what is left of it."""
-    for scope, run in groupby(
-        operations, lambda each: each.scope if isinstance(each, Forget) and each.targets else None
-    ):
-        if scope is None:
-            yield from run
+def _joined(operations: Sequence[Operation[Any]]) -> list[tuple[Operation[Any], int]]:
+    """Each operation, with how many of the given ones it stands for."""
+    joined: list[tuple[Operation[Any], int]] = []
+    for operation in operations:
+        if joined and (both := joined[-1][0].joined(operation)):
+            joined[-1] = both, joined[-1][1] + 1
         else:
-            yield Forget(scope, tuple(target for each in run if isinstance(each, Forget) for target in each.targets))
+            joined.append((operation, 1))
+    return joined

@@ -11,7 +11,7 @@ from prismdb.model.columns import Ints, Mask
 from prismdb.model.query import Column
 from prismdb.model.times import UNKNOWN_TIME
 from prismdb.planner.tables.metadata import Metadata
-from prismdb.planner.tables.values import Coded, Numbers, Strings, Times, Values
+from prismdb.planner.tables.values import Coded, Computed, Numbers, Strings, Times, Values
 from prismdb.planner.view import View
 
 
@@ -55,7 +55,7 @@ def message_values(view: View, column: Column) -> Values:
         case "id" | "message":
             return Strings(messages.id)
         case "text":
-            return Strings(messages.text)
+            return Computed(catalog.content)
         case "source":
             return Coded(catalog.sources.name, messages.source, lambda name: catalog.source_rows.get(name, -1))
         case "role" | "name" | "session":
@@ -84,7 +84,7 @@ class Messages(RankedTable):
         return rows[np.argsort(self.view.catalog.messages.origin[rows])]  # a revision keeps its message's place
 
     def quoted(self, row: int) -> dict[str, Any]:
-        text, pointer = self.view.quote(row, 0, len(self.view.catalog.messages.text[row]))
+        text, pointer = self.view.quote(row, 0, len(self.view.catalog.content(row)))
         return {"text": text, "pointer": pointer}
 
     def candidates(self, passing: Mask) -> View:
