@@ -28,6 +28,13 @@ def unit(vectors: NDArray[Any]) -> Floats:
     return floats
 
 
+def cosines(some: Floats, others: Floats) -> Floats:
+    """A row for each of some unit vectors, and a column for each of the others."""
+    # Not by `@`: BLAS wakes threads for it, and they stall on a busy machine.
+    products: Floats = np.vecdot(some[:, None], others)
+    return products
+
+
 def to_blocks(passages: Ints, codes: Codes) -> Iterator[tuple[bytes, bytes]]:
     for start in range(0, len(passages), _BLOCK_VECTORS):
         block = slice(start, start + _BLOCK_VECTORS)

@@ -67,6 +67,8 @@ def _short_name(source: str, sources: Collection[str]) -> str:
     steps = source.split("/")
     if not source.startswith("/") or not steps[-1]:
         short = _UUID_END.sub(CUT, source)
+        if short == source:
+            return source
         start = short.partition(CUT)[0]
         alike = (other for other in sources if other != source and other.startswith(start))
         return source if any(_UUID_END.sub(CUT, other) == short for other in alike) else short

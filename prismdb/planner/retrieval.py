@@ -1,16 +1,14 @@
 """Ranking by text, by vector and by both, always among the passages that a view may see."""
 
-import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from prismdb.indexes.base import NOTHING, Scored, best
 from prismdb.model.columns import Floats, Mask
 from prismdb.model.errors import EmbedderError
-from prismdb.model.vectors import unit
-from prismdb.planner.sample import sample_of
+from prismdb.planner.background import FEWEST_CENTRED, Background
 from prismdb.planner.view import View
 
 __all__ = ["Scored", "by_text", "by_vector", "choose_vector_method", "fuse"]
@@ -19,9 +17,9 @@ VectorMethod = Literal["exact", "hnsw"]
 
 _HNSW_FROM_SHARE = 0.1  # when a filter passes less, scanning what it passes is faster
 _LEAST_CANDIDATES = 20
-_TEXT_WEIGHT = 0.75
-_FEWEST_CENTRED = 16  # vectors; the mean of fewer is too much each one's own
-_LEAST_VARIANCE = 0.01
+_TEXT_WEIGHT = 0.85
+_CHANCE_SHARE = 0.1
+_DENSITY_WEIGHT = 0.04
 
 
 def _allowed(view: View) -> Mask | None:
@@ -56,39 +54,27 @@ def by_vector(view: View, vector: Floats, k: int, method: VectorMethod | None = 
 def fuse(
     view: View, terms: Sequence[str], vector: Floats | None, k: int, phrases: Sequence[Sequence[str]] = ()
 ) -> Scored:
-    """Meaning plus words, over the candidates that either index brings.
-
-    Words count by the share of the query that they match, so one chance word counts for little.
-    """
+    """Meaning plus words, over the candidates that either index brings."""
     depth = max(2 * k, _LEAST_CANDIDATES)
     matched = by_text(view, terms, depth, phrases)
-    centred = _centred(view, vector) if vector is not None and _has_vectors(view, len(vector)) else None
-    near = NOTHING if centred is None or phrases else by_vector(view, centred.direction, depth)
+    whole = view.indexes.text.whole_score([*terms, *(term for phrase in phrases for term in phrase)])
+    if vector is None or not _has_vectors(view, len(vector)):
+        return best(matched.rows, _TEXT_WEIGHT * matched.scores / whole, k)
+    background = Background.of(view)
+    is_centred = len(background) >= FEWEST_CENTRED
+    direction = background.centred(vector) if is_centred else vector
+    near = NOTHING if phrases else by_vector(view, direction, depth)
     rows, at = np.unique(np.concatenate((matched.rows, near.rows)), return_inverse=True)
-    scores = np.zeros(len(rows), np.float32)
-    if len(matched.rows):
-        # A passage beyond the list's end scores at most what its last one does.
-        floor = matched.scores[-1] if len(matched.rows) == depth and centred else 0
-        whole = view.indexes.text.whole_score([*terms, *(term for phrase in phrases for term in phrase)])
-        scores[at[: len(matched.rows)]] = _TEXT_WEIGHT * (matched.scores - floor) / whole
-    if centred and len(rows):
-        cosines = (np.vecdot(view.indexes.vectors.of(rows), centred.direction) - centred.usual) / centred.spread
-        scores += np.where(view.catalog.embedded[rows], cosines, 0)
+    if not len(rows):
+        return NOTHING
+    vectors = view.indexes.vectors.of(rows)
+    meaning = background.reach(direction, vectors) if is_centred else np.vecdot(vectors, direction)
+    scores = np.where(view.catalog.embedded[rows], meaning - _DENSITY_WEIGHT * background.density(rows, vectors), 0)
+    scores[at[: len(matched.rows)]] += _TEXT_WEIGHT * _shares(matched.scores, whole, is_cut=len(matched.rows) == depth)
     return best(rows, scores, k)
 
 
-class _Centred(NamedTuple):
-    """A query's `direction` from the scope's mean. An ordinary passage lies at `usual` along it."""
-
-    direction: Floats
-    usual: float
-    spread: float  # how far passages lie from the mean
-
-
-def _centred(view: View, vector: Floats) -> _Centred:
-    sample = sample_of(view)
-    if len(sample.rows) < _FEWEST_CENTRED:
-        return _Centred(vector, 0, 1)
-    direction = unit(vector - sample.mean)
-    spread = math.sqrt(max(1 - float(np.vecdot(sample.mean, sample.mean)), _LEAST_VARIANCE))
-    return _Centred(direction, float(np.vecdot(direction, sample.mean)), spread)
+def _shares(scores: Floats, whole: float, is_cut: bool) -> Floats:
+    """How much of the query each hit matches, beyond what one past the list's end or a chance word would."""
+    shares: Floats = ((scores - (scores[-1] if is_cut else 0)) / whole - _CHANCE_SHARE).clip(0)
+    return shares

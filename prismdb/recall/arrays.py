@@ -19,12 +19,6 @@ def weighed(weights: Floats, rows: Floats | Mask) -> Floats:
     return total
 
 
-def cosines(some: Floats, others: Floats) -> Floats:
-    """A row for each of some unit vectors, and a column for each of the others."""
-    products: Floats = np.vecdot(some[:, None], others)
-    return products
-
-
 def scaled(values: Floats) -> Floats:
     """With the highest at 1."""
     return values / max(float(values.max()), 1e-6)

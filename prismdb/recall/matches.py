@@ -1,7 +1,6 @@
 """How well some passages match a question, by their words and by their meaning."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -24,14 +23,14 @@ _MOST_COMPARED = 100  # of a voice's best: the others are copies of one of these
 _STRETCHES = 12
 
 
-class Voice(IntEnum):
-    """Whose words a passage holds. Each voice is searched and ranked apart, so that none crowds out another."""
+class Voice:
+    """Whose words a passage holds. Each voice is searched and ranked apart, so that none crowds out another.
 
-    PERSON = 0
-    ASSISTANT = 1
-    CALL = 2
-    RESULT = 3
-    DOCUMENT = 4
+    Plain numbers, since numpy takes ten times as long to compare with an enum's member.
+    """
+
+    PERSON, ASSISTANT, CALL, RESULT, DOCUMENT = range(5)
+    NAMES = ("person", "assistant", "call", "result", "document")
 
 
 _VOICES = {
@@ -111,7 +110,7 @@ class Matches:
         voices: Values = voices_of(self.search.view)[self.rows]
         return voices
 
-    def by(self, voice: Voice) -> Mask:
+    def by(self, voice: int) -> Mask:
         spoken: Mask = self.voices == voice
         return spoken
 
@@ -133,6 +132,12 @@ class Matches:
 
     def marked(self, kind: str) -> Mask:
         return self.search.view.marked(kind)[self.rows]
+
+    def numbers_of(self, rows: Ints) -> Ints:
+        """Of those rows that are among these."""
+        numbers = self.rows.searchsorted(rows).clip(max=len(self) - 1)
+        found: Ints = numbers[self.rows[numbers] == rows]
+        return found
 
     def at(self, values: Values, rows: Ints) -> Floats:
         """The values of other passages, and `MISSING` for those that are not among these."""
@@ -221,7 +226,7 @@ class Matches:
         density = np.full(len(self), MISSING)
         if self.search.background and self.embedded.any():
             density[self.embedded] = self.search.background.density(
-                self.rows[self.embedded], self.vectors[self.embedded]
+                self.rows[self.embedded], self.plain_vectors[self.embedded]
             )
         return density
 

@@ -18,7 +18,7 @@ def reserved(found: Matches, log_odds: Floats) -> Ints:
         spoken, standing = np.flatnonzero(found.by(Voice.PERSON)), np.flatnonzero(found.marked(INSTRUCTION))
         return np.concatenate((spoken[-1:], spoken[:1], _newest_in_force(found, standing)))
     rules = np.flatnonzero(found.traits.measures["general_rule"] & (not question.needs_memory))
-    turns = _numbers(found, sequel(found.search.view, question, found.rows[found.leaders[:1]]))
+    turns = found.numbers_of(sequel(found.search.view, question, found.rows[found.leaders[:1]]))
     return np.concatenate((_best_with_updates(found, log_odds), turns, _newest_in_force(found, rules)))
 
 
@@ -44,11 +44,7 @@ def _updates(found: Matches, numbers: Ints) -> Ints:
     """Those of the statements, and theirs in turn, oldest first."""
     view = found.search.view
     direct = updates_of(view, found.rows[numbers])
-    return _numbers(found, np.union1d(direct, updates_of(view, direct)))
-
-
-def _numbers(found: Matches, rows: Ints) -> Ints:
-    return found.rows.searchsorted(rows[np.isin(rows, found.rows)])
+    return found.numbers_of(np.union1d(direct, updates_of(view, direct)))
 
 
 def _likeliest_first(numbers: Ints, log_odds: Floats) -> Ints:

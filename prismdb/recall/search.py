@@ -8,8 +8,8 @@ import numpy as np
 from prismdb.model.columns import Floats, Ints, Mask
 from prismdb.model.message import TOOL_CALL, TOOL_RESULT
 from prismdb.model.times import UNKNOWN_TIME, from_micros, to_micros
+from prismdb.planner.background import Background
 from prismdb.planner.view import View
-from prismdb.recall.background import Background
 from prismdb.recall.question import Question
 from prismdb.recall.titles import titled
 from prismdb.text.terms import STOP_TERMS, terms

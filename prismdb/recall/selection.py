@@ -68,7 +68,8 @@ def _with_other_sides(found: Matches, chance: Floats) -> Floats:
     both_ways = found.search.question.intent in (UPDATE, CONTRADICTION)
     for number in np.argsort(-chance, kind="stable")[:_FOLLOWED]:
         row = found.rows[[number]]
-        sides = np.isin(found.rows, linked(view, row, UPDATES)) & (both_ways | (found.rows > row))
+        others = linked(view, row, UPDATES)
+        sides = found.numbers_of(others[both_ways | (others > row)])
         lifted[sides] = np.maximum(lifted[sides], chance[number])
     return lifted
 

@@ -69,9 +69,15 @@ class Trees:
         return added.reshape(candidates, features)
 
     def _leaves_reached(self, table: Floats) -> Ints:
-        remaining = ~np.zeros((table.shape[1], len(self._firsts)), self._bits)
-        for values, (thresholds, remains) in zip(table, self._tables, strict=True):
-            remaining &= remains.take(thresholds.searchsorted(values), axis=0)
+        for_all = ~np.zeros(len(self._firsts), self._bits)
+        remaining = np.tile(for_all, (table.shape[1], 1))
+        varies = (table != table[:, :1]).any(axis=1).tolist()
+        for values, differs, (thresholds, remains) in zip(table, varies, self._tables, strict=True):
+            if differs:
+                remaining &= remains.take(thresholds.searchsorted(values), axis=0)
+            elif len(values):
+                for_all &= remains[thresholds.searchsorted(values[0])]
+        remaining &= for_all
         reached: Ints = self._firsts + np.bitwise_count(~remaining & (remaining - 1))  # the lowest bit's place
         return reached
 

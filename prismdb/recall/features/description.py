@@ -20,7 +20,7 @@ def speaker(found: Matches) -> Features:
     view, speakers = found.search.view, found.search.speakers
     named = np.isin(view.catalog.messages.name.codes[found.messages], list(speakers))
     return {
-        **{f"by_{voice.name.lower()}": found.by(voice) for voice in Voice},
+        **{f"by_{name}": found.by(voice) for voice, name in enumerate(Voice.NAMES)},
         "voice_share": view.memo(_voice_shares, lambda: _voice_shares(view))[found.voices],
         "named_speaker": named if speakers else MISSING,
     }
@@ -32,7 +32,7 @@ def time(found: Matches) -> Features:
     rivals = np.where(strong, found.voices, -1)
     return {
         "in_window": found.search.in_window(found.times) if found.search.question.window else MISSING,
-        "best_in_stretch": 1 / ranks(found.relevance, found.stretches * len(Voice) + found.voices),
+        "best_in_stretch": 1 / ranks(found.relevance, found.stretches * len(Voice.NAMES) + found.voices),
         "newest_match": strong / ranks(newness, rivals),
         "oldest_match": strong / ranks(-newness, rivals),
     }
@@ -80,7 +80,7 @@ def question(found: Matches) -> Features:
 
 
 def _voice_shares(view: View) -> Values:
-    counts = np.bincount(voices_of(view)[view.messages[view.catalog.passages.message]], minlength=len(Voice))
+    counts = np.bincount(voices_of(view)[view.messages[view.catalog.passages.message]], minlength=len(Voice.NAMES))
     shares: Values = counts / max(counts.sum(), 1)
     return shares
 
