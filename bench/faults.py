@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import prismdb
+from bench import upgrade_faults
 
 WRITERS = 4
 BATCH = 3
@@ -204,13 +205,16 @@ def run_trial(folder: Path, kills: int, import_size: int, pause: float, seed: in
 @click.option("--kills", default=200, show_default=True)
 @click.option("--import-size", default=21_000, show_default=True, help="Messages in each import.")
 @click.option("--pause", default=0.6, show_default=True, help="Mean seconds between kills.")
+@click.option("--upgrade-kills", default=40, show_default=True, help="Kills of an upgrade from format 1.")
 @click.option("--seed", default=0, show_default=True)
-def faults(kills: int, import_size: int, pause: float, seed: int) -> None:
-    """Kill four concurrent writers at random, and check that nothing acknowledged was lost."""
+def faults(kills: int, import_size: int, pause: float, upgrade_kills: int, seed: int) -> None:
+    """Kill four concurrent writers at random, and then upgrades, and check that nothing acknowledged was lost."""
     with tempfile.TemporaryDirectory() as folder:
         outcome = run_trial(Path(folder), kills, import_size, pause, seed)
+        left, problems = upgrade_faults.run_upgrades(Path(folder), upgrade_faults.sample(), upgrade_kills, seed)
     click.echo(f"Kills, by the writer's last note: {dict(outcome.kills.most_common())}")
     click.echo(f"Acknowledged: {dict(outcome.acknowledged)}")
-    if outcome.problems:
-        raise click.ClickException("\n".join(outcome.problems))
+    click.echo(f"Killed upgrades, by what they left: {dict(left)}")
+    if problems := outcome.problems + problems:
+        raise click.ClickException("\n".join(problems))
     click.echo("Nothing was lost, doubled, left half-written or left unerased.")

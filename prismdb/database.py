@@ -13,13 +13,11 @@ from prismdb.engine.admin import transfer
 from prismdb.engine.admin.verification import verify
 from prismdb.engine.core import Engine, checked_seconds
 from prismdb.engine.embedder import Default, EmbedderChoice
-from prismdb.engine.maintenance.jobs import Progress
 from prismdb.engine.write.operations import Forget
 from prismdb.model.errors import InputError
 from prismdb.model.limits import checked_count
-from prismdb.model.reports import Job, MaintenanceReport, Verification
+from prismdb.model.reports import Job, MaintenanceReport, Progress, Verification
 from prismdb.scope import DEFAULT, Scope
-from prismdb.storage.schema import FORMAT
 from prismdb.text.tokens import count_tokens as estimate_tokens
 
 
@@ -57,13 +55,9 @@ class Database(Scope):
 
     def stats(self) -> dict[str, Any]:
         """The counts of the scope "default", and facts about the file."""
-        file = {
-            "path": str(self.path),
-            "format": FORMAT,
-            "scopes": len(self.scopes()),
-            "bytes": self.path.stat().st_size,
-        }
-        return file | super().stats()
+        scopes = len(self.scopes())
+        file = {"path": str(self.path), "format": self._engine.store.head.format, "scopes": scopes}
+        return file | {"bytes": self.path.stat().st_size} | super().stats()
 
     def maintain(
         self,

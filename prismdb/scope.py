@@ -16,7 +16,7 @@ from prismdb.engine.admin.statistics import statistics
 from prismdb.engine.core import Engine
 from prismdb.engine.write import operations
 from prismdb.engine.write.adding import AddMessages, report_of
-from prismdb.engine.write.checking import checked_id, checked_message, checked_metadata
+from prismdb.engine.write.checking import checked_description, checked_id, checked_message, checked_metadata
 from prismdb.engine.write.importing import GroupLimits, import_operations
 from prismdb.formats.api.messages import read_messages
 from prismdb.indexes import Indexes
@@ -61,12 +61,14 @@ class Scope:
         messages: object,
         *,
         source: str | None = None,
+        title: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         revive: bool = False,
     ) -> AddReport:
         """Append a string, a message or a list of messages to a conversation (by default "default"), atomically.
 
         A known id with other content makes a new revision. A forgotten message stays so, unless `revive` is set.
+        `title` is for the conversation, and `metadata` for each message.
         """
         records, shared = read_messages(messages), checked_metadata(metadata)
         name = DEFAULT_SOURCE if source is None else checked_name("source", source)
@@ -74,7 +76,9 @@ class Scope:
         if source is None and any(new.id for new in incoming):
             raise InputError("messages with ids need a `source`, or one conversation's ids would revise another's")
         skips = [record for record in records if isinstance(record, Skipped)]
-        return report_of(self._submit(AddMessages(self.name, incoming, skips, imported=False, revive=revive)))
+        title = checked_description(title, None).title
+        operation = AddMessages(self.name, incoming, skips, imported=False, revive=revive, title=title)
+        return report_of(self._submit(operation))
 
     def add_file(
         self,
@@ -101,6 +105,14 @@ class Scope:
         )
         groups = import_operations(self.name, records, checked_metadata(metadata), revive, most)
         return report_of(self._engine.writer.submit(groups, bulk=True))
+
+    def describe(self, source: str, *, title: str | None = None, metadata: Mapping[str, Any] | None = None) -> None:
+        """Give a source a title and metadata, which can be queried, and which lead `recall` to its text.
+
+        What is left out stays as it is. An empty title removes the title, and None removes a key.
+        """
+        change = checked_description(title, metadata)
+        self._submit(operations.Describe(self.name, checked_name("source", source), change))
 
     def add_capsule(self, text: str, *, cites: Pointer | str | Iterable[Pointer | str], kind: str = NOTE) -> str:
         """Store a note of your own, which must cite pointers that resolve. Returns its id."""

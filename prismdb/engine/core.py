@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from numbers import Real
@@ -15,14 +15,14 @@ from weakref import WeakSet
 from prismdb.embedding.deadline import BRIEF_SECONDS, deadline
 from prismdb.engine.admin import transfer
 from prismdb.engine.embedder import CheckedEmbedder, Default, EmbedderChoice, embedder_for, settings_for
-from prismdb.engine.maintenance.jobs import Progress, Run, unpark
+from prismdb.engine.maintenance.jobs import Run, unpark
 from prismdb.engine.maintenance.scheduler import Maintenance
 from prismdb.engine.store.store import Store
 from prismdb.engine.write.writer import Writer
 from prismdb.indexes import Indexes
 from prismdb.model.columns import Floats
 from prismdb.model.errors import EmbedderError, InputError, PrismError, StorageError
-from prismdb.model.reports import Backlog, Job, MaintenanceReport
+from prismdb.model.reports import Backlog, Job, MaintenanceReport, Progress
 from prismdb.storage.file import PrismFile
 from prismdb.storage.paths import resolved
 
@@ -51,9 +51,10 @@ class Engine:
         clock: Callable[[], datetime],
     ) -> None:
         self.count_tokens, self.clock = count_tokens, clock
-        self.store = Store(PrismFile(resolved(path), timeout), read_only)
+        progress = on_progress or Run.progress
+        self.store = Store(PrismFile(resolved(path), timeout), read_only, progress)
         self.embedder: CheckedEmbedder | None = None
-        self.maintenance = Maintenance(self.store, lambda: self.embedder, automatic, on_progress, on_job)
+        self.maintenance = Maintenance(self.store, lambda: self.embedder, automatic, progress, on_job)
         self.writer = Writer(self.store, self.maintenance, lambda: self.embedder, clock)
         _engines.add(self)
         try:
@@ -74,9 +75,21 @@ class Engine:
             settings = store.settings
         if embedder is not None and not (choice is Default.EMBEDDER and settings.embedder is None):
             self.embedder = CheckedEmbedder(embedder)
-            self.embedder.check_fits(settings)
+            self.embedder.check_name(settings)
         if not store.read_only:
             store.file.recover()
+            if store.head.is_outdated and store.file.can_be_replaced():
+                self._upgrade()
+
+    def _upgrade(self) -> None:
+        """Then save the indexes, which a program that only reads would otherwise build at every opening."""
+        with self.store.writing():
+            pass
+        run = Run(progress=self.maintenance.progress, embeds=False)
+        for scope, state in self.store.scopes().items() if self.maintenance.automatic else ():
+            if state.backlog.snapshots:
+                with suppress(StorageError):  # they stay in the backlog
+                    self.maintenance.run(scope, run, time.monotonic())
 
     def close(self) -> None:
         self.maintenance.close()
@@ -105,7 +118,11 @@ class Engine:
         record["ms"] = round(1000 * (time.perf_counter() - started), 3)
         with self.store.reading(scope) as indexes:
             if embedder and texts:
-                embedder.check_fits(self.store.settings)
+                embedder.check_name(self.store.settings)
+                if change := embedder.change_since(self.store.settings):
+                    if not optional:
+                        raise EmbedderError(change)
+                    vectors, record["error"] = None, change
             yield indexes, vectors, record
             if indexes.damaged:
                 self.maintenance.request(scope)
@@ -166,7 +183,7 @@ class Engine:
         elif checked is None and self.store.settings.embedder:
             raise InputError("name the embedder to reindex with, or pass embedder=None to drop all vectors")
         if checked:
-            checked.probe()  # the old vectors are not given up for an embedder that does not work
+            checked.take_probe()  # the old vectors are not given up for an embedder that does not work
         with self.maintenance.held(then_wait=False):
             transfer.recut(self.store, settings_for(checked.embedder if checked else None))
             self.embedder = checked

@@ -3,6 +3,7 @@
 import math
 import os
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -32,7 +33,9 @@ EmbedderChoice = Embedder | str | os.PathLike[str] | Default | None
 _MOST_SPAN_BYTES = 504
 _LEAST_SPAN_BYTES = 4
 _SPECIAL_TOKENS = 8
-_PROBE = "hello"
+_PROBE = "A short, plain sentence."  # part of the file format, since its vector is stored
+_PROBE_SECONDS = 300  # for which a model is taken to be the same
+_SAME_MODEL = 0.95  # the least cosine between its probes: processors and servers round differently
 _REMEMBERED_QUERIES = 256
 
 
@@ -65,6 +68,9 @@ class Embedded:
     failures: dict[int, str] = field(default_factory=dict)
     outage: str | None = None
 
+    def __or__(self, later: "Embedded") -> "Embedded":
+        return Embedded(self.codes | later.codes, self.failures | later.failures, later.outage or self.outage)
+
     @property
     def error(self) -> str | None:
         return self.outage or next(iter(self.failures.values()), None)
@@ -74,13 +80,15 @@ class CheckedEmbedder:
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
         self.name = embedder.name
+        self.probe: bytes | None = None  # its latest codes for a fixed text
+        self._probed_until = -math.inf
         self.start_over()
 
     def start_over(self) -> None:
         self._queries: OrderedDict[str, Floats] = OrderedDict()
         self._lock = threading.Lock()
 
-    def check_fits(self, settings: Settings) -> None:
+    def check_name(self, settings: Settings) -> None:
         if settings.embedder != self.name:
             made = f"the embedder {settings.embedder!r}" if settings.embedder else "no embedder"
             raise EmbedderError(
@@ -89,6 +97,15 @@ class CheckedEmbedder:
                 "reindex(embedder=...), or run `prismdb reindex`"
             )
 
+    def change_since(self, settings: Settings) -> str | None:
+        """The error to report if the model behind the name is not the one that made the file's vectors."""
+        if settings.probe is None or self.probe is None or _are_alike(settings.probe, self.probe):
+            return None
+        return (
+            f"the embedder {self.name!r} now gives other vectors than it did for this file, so its model has changed; "
+            "go back to the earlier model, or re-embed with reindex() or `prismdb reindex`"
+        )
+
     def queries(self, texts: Sequence[str]) -> tuple[Floats, int]:
         """Unit vectors for the texts, and how many of them needed embedding."""
         with self._lock:
@@ -96,7 +113,7 @@ class CheckedEmbedder:
         new = [text for text in dict.fromkeys(texts) if text not in known]
         if new:
             embed = getattr(self.embedder, "embed_query", None) or self.embedder.embed
-            call = partial(self._call, embed, new, 0)
+            call = partial(self._probe_and_call, embed, new)
             # A local model waits for no one, though its first use may take long.
             may_wait = seconds_left() < math.inf and not isinstance(self.embedder, LocalEmbedder)
             known |= zip(new, unit(in_time(call) if may_wait else call()), strict=True)
@@ -106,11 +123,44 @@ class CheckedEmbedder:
                     self._queries.popitem(last=False)
         return np.array([known[text] for text in texts]), len(new)
 
-    def probe(self, dimension: int = 0) -> None:
-        self._call(self.embedder.embed, [_PROBE], dimension)
+    def take_probe(self, dimension: int = 0) -> None:
+        probe = quantized(self._call(self.embedder.embed, [_PROBE], dimension)).tobytes()
+        if self.probe is not None and not _are_alike(self.probe, probe):
+            with self._lock:
+                self._queries.clear()
+        self.probe, self._probed_until = probe, time.monotonic() + _PROBE_SECONDS
 
-    def passages(self, texts: Mapping[int, str], dimension: int, into: Embedded, stopped: Callable[[], bool]) -> None:
-        """Embed texts, given by key. A batch that fails is halved until the inputs at fault stand alone."""
+    def _probe_if_due(self) -> None:
+        """An embedder that only refuses this text is not held up by that."""
+        try:
+            if time.monotonic() >= self._probed_until:
+                self.take_probe()
+        except EmbedderUnavailableError:
+            raise
+        except EmbedderError:
+            pass
+
+    def _probe_and_call(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Floats:
+        self._probe_if_due()
+        return self._call(embed, texts, 0)
+
+    def passages(
+        self, texts: Mapping[int, str], settings: Settings, dimension: int, stopped: Callable[[], bool]
+    ) -> Embedded:
+        """Embed texts, given by key, unless the model has changed."""
+        try:
+            self._probe_if_due()
+        except EmbedderUnavailableError as error:
+            return Embedded(outage=str(error))
+        embedded = Embedded(outage=self.change_since(settings))
+        if not embedded.outage:
+            self._embed_or_halve(texts, dimension, embedded, stopped)
+        return embedded
+
+    def _embed_or_halve(
+        self, texts: Mapping[int, str], dimension: int, into: Embedded, stopped: Callable[[], bool]
+    ) -> None:
+        """A batch that fails is halved until the inputs at fault stand alone."""
         dimension = dimension or len(next(iter(into.codes.values()), ()))
         try:
             into.codes.update(
@@ -126,11 +176,11 @@ class CheckedEmbedder:
                 for half in (items[: len(items) // 2], items[len(items) // 2 :]):
                     # Not before an input is blamed, or every run that is short of time would start over.
                     if not (into.outage or (into.failures and stopped())):
-                        self.passages(dict(half), dimension, into, stopped)
+                        self._embed_or_halve(dict(half), dimension, into, stopped)
 
     def _answers(self, dimension: int) -> bool:
         try:
-            self.probe(dimension)
+            self.take_probe(dimension)
         except EmbedderError:
             return False
         return True
@@ -148,6 +198,12 @@ class CheckedEmbedder:
         if not np.isfinite(vectors).all():
             raise EmbedderError(f"the embedder {self.name!r} returned a vector with NaN or infinity in it")
         return vectors
+
+
+def _are_alike(one: bytes, other: bytes) -> bool:
+    if one == other or len(one) != len(other):
+        return one == other
+    return float(np.vecdot(*(unit(np.frombuffer(probe, np.int8)) for probe in (one, other)))) >= _SAME_MODEL
 
 
 CurrentEmbedder = Callable[[], CheckedEmbedder | None]  # the engine's, which `reindex` may replace

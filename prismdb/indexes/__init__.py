@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 import msgpack
 
-from prismdb.indexes.base import Index
+from prismdb.indexes.base import Index, SavedIndex
 from prismdb.indexes.graph import GraphIndex
 from prismdb.indexes.temporal import TemporalIndex
 from prismdb.indexes.text import TextIndex
@@ -14,12 +14,8 @@ from prismdb.model.catalog import Catalog
 
 T = TypeVar("T")
 
-KINDS: dict[str, type[Index]] = {
-    "text": TextIndex,
-    "vector": VectorIndex,
-    "temporal": TemporalIndex,
-    "graph": GraphIndex,
-}
+SAVED: dict[str, type[SavedIndex]] = {"text": TextIndex, "vector": VectorIndex}
+_KINDS: dict[str, type[Index]] = {**SAVED, "temporal": TemporalIndex, "graph": GraphIndex}
 _MOST_MEMOS = 32
 
 
@@ -62,14 +58,14 @@ class Indexes:
         return self._built[name]
 
     def _restored(self, name: str) -> Index:
-        index = KINDS[name](self.catalog)
         if name in self._snapshots:
+            index = SAVED[name](self.catalog)
             try:
                 index.restore(msgpack.unpackb(self._snapshots.pop(name)))
+                return index
             except (ValueError, KeyError, TypeError):
                 self.damaged.add(name)
-                return KINDS[name](self.catalog)
-        return index
+        return _KINDS[name](self.catalog)
 
     def offer(self, name: str, snapshot: bytes | None) -> None:
         """Start an index from this snapshot at its next use. None stands for one that could not be read."""

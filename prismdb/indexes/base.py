@@ -1,11 +1,13 @@
 """The life cycle that all indexes share, and the form of their results."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from prismdb.model.catalog import Catalog
-from prismdb.model.columns import Floats, Ints
+from prismdb.model.columns import Floats, Ints, Mask
+from prismdb.model.texts import DistinctTexts
 
 Snapshot = dict[str, Any]
 
@@ -17,6 +19,10 @@ class Index(Protocol):
 
     def catch_up(self) -> None:
         """Take in the rows that were appended since the last call."""
+
+
+class SavedIndex(Index, Protocol):
+    """An index that takes much longer to build than to restore."""
 
     def snapshot(self) -> Snapshot:
         """The index as data that msgpack can hold."""
@@ -48,10 +54,14 @@ def best_of(first: Scored, second: Scored, k: int) -> Scored:
     return best(np.concatenate((first.rows, second.rows)), np.concatenate((first.scores, second.scores)), k)
 
 
-def restored_order(packed: bytes, keys: Ints) -> Ints:
-    """A snapshot's sorting order for the first rows of `keys`, checked against them."""
-    order = np.frombuffer(packed, "<u4").astype(np.int64)
-    is_permutation = len(order) <= len(keys) and (np.bincount(order.clip(0, len(order))) == 1).all()
-    if not is_permutation or (len(order) and order.max() >= len(order)) or (np.diff(keys[order]) < 0).any():
-        raise ValueError("the order does not sort its column")
-    return order
+def by_distinct_text(
+    search: Callable[[Mask | None], Scored], texts: DistinctTexts, k: int, allowed: Mask | None
+) -> Scored:
+    """The best `k` allowed passages, by a search that knows each text under its first passage alone."""
+    found = search(None if allowed is None else texts.with_firsts(allowed))
+    rows = texts.copies(found.rows)
+    if len(rows) == len(found.rows):
+        return found
+    rows = rows if allowed is None else rows[allowed[rows]]
+    order = found.rows.argsort()
+    return best(rows, found.scores[order[found.rows.searchsorted(texts.first[rows], sorter=order)]], k)

@@ -9,8 +9,10 @@ import tantivy
 from tantivy import Occur, Query
 
 from prismdb.indexes.base import NOTHING, Scored, best
-from prismdb.model.columns import Ints, Mask
+from prismdb.model.columns import Ints, Mask, ranges
 from prismdb.storage.scratch import private_folder
+
+Documents = Iterable[tuple[int, list[str]]]  # each a row and its terms
 
 _SCHEMA = (
     tantivy.SchemaBuilder()
@@ -20,27 +22,33 @@ _SCHEMA = (
 )
 _WRITER_BYTES = 128_000_000
 _MOST_RANGES = 8
+_SHORTEST_RANGE = 16
 
 
 class Segments:
-    """Document `n` is passage `n`. With `keep_files`, the index can be saved; without, it never touches a disk."""
+    """Has a document for each distinct text among the first `size` passages.
+
+    With `keep_files`, the index can be saved; without, it never touches a disk.
+    """
 
     def __init__(self, keep_files: bool) -> None:
         self.size = 0
+        self.documents = 0
         self.tokens = 0
         self.files: dict[str, bytes] = {}
         self._in_memory = None if keep_files else tantivy.Index(_SCHEMA)
         self._frequencies: dict[str, int] = {}
 
-    def load(self, files: dict[str, bytes], tokens: int) -> None:
+    def load(self, files: dict[str, bytes], size: int, tokens: int) -> None:
         if any(Path(name).name != name for name in files):
             raise ValueError("a segment's name is a path")
-        self.files, self.tokens = files, tokens
+        self.files, self.size, self.tokens = files, size, tokens
         with self._on_disk() as (index, _):
             self._open(index)
 
-    def add(self, documents: Iterable[list[str]]) -> None:
+    def add(self, documents: Documents, size: int) -> None:
         """Raises `OSError` if the files find no room."""
+        self.size = size
         if self._in_memory is not None:
             self._write(self._in_memory, documents)
             return
@@ -62,9 +70,9 @@ class Segments:
                 (folder / name).write_bytes(data)
             yield tantivy.Index(_SCHEMA, path=str(folder)), folder
 
-    def _write(self, index: tantivy.Index, documents: Iterable[list[str]]) -> None:
+    def _write(self, index: tantivy.Index, documents: Documents) -> None:
         writer = index.writer(_WRITER_BYTES, 1)
-        for row, terms in enumerate(documents, self.size):
+        for row, terms in documents:
             document = tantivy.Document()
             document.add_text("terms", " ".join(terms))
             document.add_integer("row", row)
@@ -77,7 +85,7 @@ class Segments:
     def _open(self, index: tantivy.Index) -> None:
         index.config_reader("manual")
         self._searcher = index.searcher()
-        self.size = self._searcher.num_docs
+        self.documents = self._searcher.num_docs
         self._frequencies = {}
 
     def frequency(self, term: str) -> int:
@@ -101,7 +109,7 @@ class Segments:
             query = query.and_must_match(*(Query.const_score_query(condition, 0) for condition in conditions))
         limit = (k + k // 4 + 8) * self.size // passing
         while True:
-            found = self._search(query, min(limit, self.size))
+            found = self._search(query, min(limit, self.documents))
             kept = slice(None) if allowed is None else allowed[found.rows]
             top = best(found.rows[kept], found.scores[kept], k)
             # tantivy breaks ties by segment, which varies between builds, so a tie must not straddle the limit.
@@ -138,9 +146,16 @@ def _range(first: int, last: int) -> Query:
 def _among(allowed: Mask) -> Query | None:
     """A query for just these rows, unless it is cheaper to fetch more and drop the others."""
     rows: Ints = np.flatnonzero(allowed)
-    gaps = np.flatnonzero(np.diff(rows) > 1)
-    if len(gaps) < _MOST_RANGES:
-        runs = zip(rows[np.r_[0, gaps + 1]].tolist(), rows[np.r_[gaps, -1]].tolist(), strict=True)
-        return Query.boolean_query([(Occur.Should, _range(first, last)) for first, last in runs])
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    lengths = np.diff(starts, append=len(rows))
+    longest = np.argsort(-lengths)[:_MOST_RANGES]
+    longest = longest[lengths[longest] >= _SHORTEST_RANGE]
+    others = np.delete(rows, ranges(starts[longest], starts[longest] + lengths[longest]))
     # Listing costs with the number of rows, and fetching past the others with its inverse. This is where they meet.
-    return Query.term_set_query(_SCHEMA, "row", rows.tolist()) if len(rows) ** 2 < len(allowed) else None
+    if len(others) * len(rows) >= len(allowed):
+        return None
+    runs = zip(rows[starts[longest]].tolist(), lengths[longest].tolist(), strict=True)
+    queries = [_range(first, first + length - 1) for first, length in runs]
+    if len(others):
+        queries.append(Query.term_set_query(_SCHEMA, "row", others.tolist()))
+    return Query.boolean_query([(Occur.Should, query) for query in queries])

@@ -1,4 +1,4 @@
-"""BM25 over passages.
+"""BM25 over the distinct texts of passages.
 
 A tantivy commit costs several searches, so passages are sealed into it 256 at a time, and the newest wait in a small
 buffer that is scored by the same formula. The boundary depends only on how many passages there are, so scores do not
@@ -8,11 +8,12 @@ depend on how the history was split into calls.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
-from prismdb.indexes.base import NOTHING, Scored, Snapshot, best, best_of
-from prismdb.indexes.segments import Segments
+from prismdb.indexes.base import NOTHING, Scored, Snapshot, best, best_of, by_distinct_text
+from prismdb.indexes.segments import Documents, Segments
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Mask
 from prismdb.model.errors import StorageError
@@ -29,16 +30,18 @@ def _idf(holding: int, documents: int) -> float:
 
 
 class _Buffer:
-    """The passages from row `start` on."""
+    """The texts that are new from row `start` on."""
 
     def __init__(self, start: int) -> None:
         self.start = start
+        self.rows: list[int] = []
         self.documents: list[str] = []
         self.lengths: list[int] = []
         self.postings: dict[str, list[int]] = {}  # an offset for each time that the term occurs
 
-    def add(self, terms: list[str]) -> None:
-        offset = len(self.lengths)
+    def add(self, row: int, terms: list[str]) -> None:
+        offset = len(self.rows)
+        self.rows.append(row)
         for term in terms:
             self.postings.setdefault(term, []).append(offset)
         self.documents.append(f" {' '.join(terms)} ")
@@ -57,9 +60,8 @@ class _Buffer:
         for phrase in phrases:
             words = f" {' '.join(phrase)} "
             scores = {offset: score for offset, score in scores.items() if words in self.documents[offset]}
-        return Scored(
-            self.start + np.array(list(scores), np.int64), np.array(list(scores.values()), np.float32).round(4)
-        )
+        rows = np.array([self.rows[offset] for offset in scores], np.int64)
+        return Scored(rows, np.array(list(scores.values()), np.float32).round(4))
 
 
 class TextIndex:
@@ -67,10 +69,12 @@ class TextIndex:
         self._catalog = catalog
         self._sealed: Segments | None = None
         self._buffer = _Buffer(0)
+        self._size = 0
         self._no_files: OSError | None = None
 
     def __len__(self) -> int:
-        return self._buffer.start + len(self._buffer.lengths)
+        """The number of distinct texts."""
+        return len(self._buffer.rows) + (self._sealed.documents if self._sealed else 0)
 
     def catch_up(self) -> None:
         size = len(self._catalog.passages)
@@ -81,34 +85,39 @@ class TextIndex:
             except OSError as error:  # the tables are enough to answer from
                 self._sealed, self._no_files = None, error
                 self._seal(boundary)
-        for row in range(len(self), size):
-            self._buffer.add(terms_of(self._catalog.text(row)))
+        for row, terms in self._documents(max(self._size, self._buffer.start), size):
+            self._buffer.add(row, terms)
+        self._size = size
+
+    def _documents(self, start: int, stop: int) -> Documents:
+        return ((row, terms_of(self._catalog.text(row))) for row in self._catalog.texts.firsts_between(start, stop))
 
     def _seal(self, boundary: int) -> None:
         keep_files = boundary >= SNAPSHOT_FROM and self._no_files is None
         if self._sealed is None or (keep_files and not self._sealed.files):
             self._sealed = Segments(keep_files)
-        self._sealed.add(terms_of(self._catalog.text(row)) for row in range(self._sealed.size, boundary))
+        self._sealed.add(self._documents(self._sealed.size, boundary), boundary)
         self._buffer = _Buffer(boundary)
 
     def snapshot(self) -> Snapshot:
         if not (self._sealed and self._sealed.files):
             raise StorageError(f"saving the text index needs room in the temporary folder (TMPDIR): {self._no_files}")
-        return {"files": self._sealed.files, "tokens": self._sealed.tokens}
+        return {"files": self._sealed.files, "size": self._sealed.size, "tokens": self._sealed.tokens}
 
     def restore(self, snapshot: Snapshot) -> None:
         sealed = Segments(keep_files=True)
         try:
-            sealed.load(snapshot["files"], snapshot["tokens"])
+            sealed.load(snapshot["files"], snapshot["size"], snapshot["tokens"])
         except OSError as error:
             self._no_files = error
             return
-        if not 0 < sealed.size <= len(self._catalog.passages):
+        repeats = np.count_nonzero(self._catalog.texts.repeats < sealed.size)
+        if not 0 < sealed.documents + repeats == sealed.size <= len(self._catalog.passages):
             raise ValueError("the segments hold other passages than the scope")
         self._sealed, self._buffer = sealed, _Buffer(sealed.size)
 
     def frequency(self, term: str) -> int:
-        """How many passages hold the term."""
+        """How many distinct texts hold the term."""
         return self._buffer.frequency(term) + (self._sealed.frequency(term) if self._sealed else 0)
 
     def whole_score(self, terms: Sequence[str]) -> float:
@@ -117,7 +126,10 @@ class TextIndex:
 
     def top(self, terms: Sequence[str], k: int, allowed: Mask | None, phrases: Sequence[Sequence[str]] = ()) -> Scored:
         """The best `k` allowed passages that hold every phrase and any term. Of very many terms, the rarest count."""
-        phrases = [phrase for phrase in phrases if phrase]
+        search = partial(self._top, terms, [phrase for phrase in phrases if phrase], k)
+        return by_distinct_text(search, self._catalog.texts, k, allowed)
+
+    def _top(self, terms: Sequence[str], phrases: Sequence[Sequence[str]], k: int, allowed: Mask | None) -> Scored:
         wanted = dict.fromkeys([*terms, *(term for phrase in phrases for term in phrase)])
         idfs = {term: _idf(holding, len(self)) for term in wanted if (holding := self.frequency(term))}
         if not idfs:
@@ -125,7 +137,7 @@ class TextIndex:
         if len(idfs) > _MOST_TERMS:
             idfs = dict(Counter(idfs).most_common(_MOST_TERMS))
         sealed, buffer = self._sealed, self._buffer
-        mean_length = sealed.tokens / sealed.size if sealed and sealed.tokens else sum(buffer.lengths) / len(self)
+        mean_length = sealed.tokens / sealed.documents if sealed and sealed.tokens else sum(buffer.lengths) / len(self)
         recent = buffer.score(idfs, phrases, mean_length)
         if allowed is not None:
             kept = allowed[recent.rows]
@@ -133,17 +145,19 @@ class TextIndex:
         if sealed is None:
             return best(*recent, k)
         # tantivy weighs a term by the sealed passages alone; the boost makes that the whole scope's weight.
-        boosts = {t: idf / _idf(holding, sealed.size) for t, idf in idfs.items() if (holding := sealed.frequency(t))}
+        boosts = {t: idf / _idf(n, sealed.documents) for t, idf in idfs.items() if (n := sealed.frequency(t))}
         older = sealed.top(boosts, phrases, k, allowed)
         return best_of(older, recent, k) if len(recent.rows) else older
 
     def latest(self, terms: Sequence[str], at_least: int, before: int, limit: int) -> list[int]:
-        """Rows below `before` that hold at least so many of the terms, newest first."""
+        """Rows below `before` that hold at least so many of the terms, newest first, of the texts that came up last."""
         distinct, buffer = list(dict.fromkeys(terms)), self._buffer
         if at_least > len(distinct) or before <= 0:
             return []
-        held = Counter(buffer.start + offset for term in distinct for offset in set(buffer.postings.get(term, ())))
+        held = Counter(buffer.rows[offset] for term in distinct for offset in set(buffer.postings.get(term, ())))
         rows = sorted((row for row, count in held.items() if count >= at_least and row < before), reverse=True)
         if len(rows) < limit and self._sealed:
             rows += self._sealed.latest(distinct, at_least, before, limit)
-        return rows[:limit]
+        copies = np.sort(self._catalog.texts.copies(np.array(rows[:limit], np.int64)))
+        newest: list[int] = copies[copies < before][::-1][:limit].tolist()
+        return newest

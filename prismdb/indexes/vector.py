@@ -3,9 +3,11 @@
 Products go through `vecdot`: `@` would wake BLAS's threads, which stall whenever another process has the cores.
 """
 
+from functools import partial
+
 import numpy as np
 
-from prismdb.indexes.base import NOTHING, Scored, Snapshot, best, best_of
+from prismdb.indexes.base import NOTHING, Scored, Snapshot, best, best_of, by_distinct_text
 from prismdb.indexes.hnsw import Hnsw
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Floats, Ints, Mask, grown
@@ -17,7 +19,10 @@ _CHUNK = 512  # decoded vectors that stay in the processor's cache
 
 
 class VectorIndex:
-    """Only maintenance extends the graph. Vectors that it does not hold yet are scanned exactly."""
+    """Holds one vector for each distinct text.
+
+    Only maintenance extends the graph. Vectors that it does not hold yet are scanned exactly.
+    """
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -25,7 +30,7 @@ class VectorIndex:
         self._size = 0
         self._codes: Codes = np.empty((0, 0), np.int8)
         self._passages: Ints = np.empty(0, np.int64)  # by slot
-        self._slots: Ints = np.empty(0, np.int64)  # by passage
+        self._slots: Ints = np.empty(0, np.int64)  # by passage; -1 for all but the first with each text
         self._inverse_lengths: Floats = np.empty(0, np.float32)
         self._decoded: Floats = np.empty((0, 0), np.float32)
         self._decoded_slots = range(0)
@@ -71,25 +76,29 @@ class VectorIndex:
 
     def codes_of(self, passages: Ints) -> Codes:
         """The passages must be embedded."""
-        return self._codes[self._slots[passages]]
+        return self._codes[self._slots[self._catalog.texts.first[passages]]]
 
     def of(self, passages: Ints) -> Floats:
         """Unit vectors, with zeros for passages that are not embedded yet."""
-        slots = self._slots[passages]
+        slots = self._slots[self._catalog.texts.first[passages]]
         if not self._size:
             return np.zeros((len(slots), 0), np.float32)
         vectors: Floats = self._codes[slots].astype(np.float32)
         vectors *= np.where(slots >= 0, self._inverse_lengths[slots], 0)[:, None]
         return vectors
 
-    def exact(self, vector: Floats, k: int, allowed: Mask | None) -> Scored:
+    def nearest(self, vector: Floats, k: int, allowed: Mask | None, exact: bool) -> Scored:
+        search = partial(self._exact if exact else self._approximate, vector, k)
+        return by_distinct_text(search, self._catalog.texts, k, allowed)
+
+    def _exact(self, vector: Floats, k: int, allowed: Mask | None) -> Scored:
         if allowed is not None and np.count_nonzero(allowed) < self._size // 4:
             slots = self._slots[np.flatnonzero(allowed)]
             slots = slots[slots >= 0]
             return best(self._passages[slots], self._cosines(vector, slots), k)
         return self._scan(vector, k, allowed, 0)
 
-    def approximate(self, vector: Floats, k: int, allowed: Mask | None) -> Scored:
+    def _approximate(self, vector: Floats, k: int, allowed: Mask | None) -> Scored:
         """Asks the graph for more neighbours until `k` of them are allowed, and scans once that would cost more."""
         graph = self.graph
         passing = len(self._catalog.passages) if allowed is None else int(np.count_nonzero(allowed))
@@ -100,7 +109,7 @@ class VectorIndex:
             if len(rows[kept]) >= k:
                 return best_of(Scored(rows[kept], cosines[kept]), self._scan(vector, k, allowed, len(graph)), k)
             wanted *= 4
-        return self.exact(vector, k, allowed)
+        return self._exact(vector, k, allowed)
 
     def _scan(self, vector: Floats, k: int, allowed: Mask | None, start: int) -> Scored:
         """Exact search of the slots from `start` on."""

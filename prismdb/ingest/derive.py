@@ -19,6 +19,9 @@ from prismdb.model.tables import Edge, Mention, Part
 from prismdb.text.english.statements import PREFERENCE, RULE
 from prismdb.text.entities import entities
 
+# Raise it when the same messages would give other rows. A file that records another is derived again.
+RULES_VERSION = 2
+
 _OPENING_SPANS = 2
 _MOST_LOOKUPS = 8  # of earlier statements, for one message: a pasted changelog must not cost a search for each line
 
@@ -60,4 +63,4 @@ def _read_statements(catalog: Catalog, message: int, history: History, parts: li
             parts.append(sentence.part(capsule, UPDATE))
             lookups += 1
             if lookups <= _MOST_LOOKUPS and (earlier := earlier_statement(catalog, sentence, history)) is not None:
-                edges += [Edge(origin, int(ids[earlier]), UPDATES) for origin in (capsule, int(ids[sentence.span]))]
+                edges += [Edge(later, int(ids[earlier]), UPDATES) for later in (capsule, int(ids[sentence.span]))]

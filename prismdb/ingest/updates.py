@@ -70,7 +70,7 @@ def _statements_before(catalog: Catalog, message: int, spans: Sequence[int]) -> 
         if (
             (messages.role[other], messages.name[other]) == speaker
             and span not in catalog.note_rows
-            and messages.origin[other] != messages.origin[message]
+            and messages.first_revision[other] != messages.first_revision[message]
             and messages.time[other] <= time
             and (time != UNKNOWN_TIME or messages.source[other] == messages.source[message])
         ):

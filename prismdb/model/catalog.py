@@ -1,9 +1,9 @@
 """All that the file holds for one scope, in memory, with the look-ups that reads and writes share."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgpack
 import numpy as np
@@ -14,7 +14,10 @@ from prismdb.model.columns import Ints, Mask, Table, grown
 from prismdb.model.errors import NotFoundError
 from prismdb.model.message import Place
 from prismdb.model.pointer import Pointer
+from prismdb.model.texts import DistinctTexts
 from prismdb.model.vectors import ROW_TYPE, from_block
+
+T = TypeVar("T", bound=Table)
 
 
 class Details(NamedTuple):
@@ -28,34 +31,49 @@ class Details(NamedTuple):
         return msgpack.packb(self) if any(self) else b""
 
 
+class Description(NamedTuple):
+    """What a caller has said of a source as a whole."""
+
+    title: str | None
+    metadata: Mapping[str, Any]
+
+
 class Catalog:
     """Append to the tables, then call `refresh` to bring the look-ups up to them."""
 
     def __init__(self, scope: str) -> None:
         self.scope = scope
-        self.sources = tables.Sources()
-        self.messages = tables.Messages()
-        self.passages = tables.Passages()
-        self.vectors = tables.Vectors()
-        self.notes = tables.Notes()
-        self.parts = tables.Parts()
-        self.edges = tables.Edges()
-        self.links = tables.Links()
-        self.mentions = tables.Mentions()
-        self.veils = tables.Veils()
-        self.failures = tables.Failures()
-        self.tables: dict[str, Table] = {name: table for name, table in vars(self).items() if isinstance(table, Table)}
+        self.tables = {kind.stored_as: kind() for kind in tables.ALL}
+        self.sources = self._table(tables.Sources)
+        self.descriptions = self._table(tables.Descriptions)
+        self.messages = self._table(tables.Messages)
+        self.kept_texts = self._table(tables.KeptTexts)
+        self.passages = self._table(tables.Passages)
+        self.vectors = self._table(tables.Vectors)
+        self.notes = self._table(tables.Notes)
+        self.parts = self._table(tables.Parts)
+        self.edges = self._table(tables.Edges)
+        self.links = self._table(tables.Links)
+        self.mentions = self._table(tables.Mentions)
+        self.visibility = self._table(tables.Visibility)
+        self.failures = self._table(tables.Failures)
         self.derived = 0  # the rules have seen this many rows of `messages`
 
         self.source_rows: dict[str, int] = {}
+        self.description_rows: dict[int, int] = {}  # by source
+        self.texts = DistinctTexts(self.passages)
+        self.vector_count = 0
         self.note_rows: dict[int, int] = {}  # by passage
-        self.newest: dict[int, int] = {}  # by source: the origin of its last message
+        self.newest: dict[int, int] = {}  # by source: the first revision of its last message
         self.superseded: list[int] = []  # rows of messages that have a newer revision
         self._latest: list[dict[str, int]] = []
         self._first_span = self._span_count = self._previous = np.empty(0, np.int64)
         self._embedded = np.empty(0, bool)
-        self._refreshed_messages = self._refreshed_passages = self._refreshed_vectors = 0
+        self._refreshed_messages = self._refreshed_passages = self._refreshed_vectors = self._refreshed_descriptions = 0
         self._places = lru_cache(maxsize=64)(lambda message: self.details(message).places)
+
+    def _table(self, kind: type[T]) -> T:
+        return cast(T, self.tables[kind.stored_as])
 
     @property
     def first_span(self) -> Ints:
@@ -69,12 +87,12 @@ class Catalog:
 
     @property
     def previous(self) -> Ints:
-        """By message: the origin of the message before it in its source, or -1."""
+        """By message: the first revision of the message before it in its source, or -1."""
         return self._previous[: len(self.messages)]
 
     @property
     def embedded(self) -> Mask:
-        """By passage."""
+        """By passage: whether its text has a vector."""
         return self._embedded[: len(self.passages)]
 
     @property
@@ -94,21 +112,31 @@ class Catalog:
             self.note_rows[int(self.notes.passage[row])] = row
         self._refresh_messages()
         self._refresh_spans()
+        self.texts.catch_up()
+        self._refresh_vectors()
+        for row in range(self._refreshed_descriptions, len(self.descriptions)):
+            self.description_rows[int(self.descriptions.source[row])] = row
+        self._refreshed_descriptions = len(self.descriptions)
+
+    def _refresh_vectors(self) -> None:
         self._embedded = grown(self._embedded, len(self.passages))
         for block in self.vectors.passages[self._refreshed_vectors :]:
-            self._embedded[np.frombuffer(block, ROW_TYPE)] = True
+            rows = np.frombuffer(block, ROW_TYPE)
+            self._embedded[rows] = True
+            self.vector_count += len(rows)
+        self._embedded[self.texts.repeats] = self._embedded[self.texts.first[self.texts.repeats]]
         self._refreshed_vectors = len(self.vectors)
 
     def _refresh_messages(self) -> None:
         messages, start = self.messages, self._refreshed_messages
         self._previous = grown(self._previous, len(messages))
-        columns = (messages.source[start:].tolist(), messages.id[start:].tolist(), messages.origin[start:].tolist())
-        for row, (source, message_id, origin) in enumerate(zip(*columns, strict=True), start):
-            if origin == row:
+        columns = (column[start:].tolist() for column in (messages.source, messages.id, messages.first_revision))
+        for row, (source, message_id, first) in enumerate(zip(*columns, strict=True), start):
+            if first == row:
                 self._previous[row] = self.newest.get(source, -1)
                 self.newest[source] = row
             else:
-                self._previous[row] = self._previous[origin]
+                self._previous[row] = self._previous[first]
                 self.superseded.append(self._latest[source][message_id])
             self._latest[source][message_id] = row
         self._refreshed_messages = len(messages)
@@ -122,6 +150,16 @@ class Catalog:
         self._first_span[owners] = spans[firsts]
         self._span_count[owners] = counts
         self._refreshed_passages = len(passages)
+
+    def stray_references(self) -> Iterator[str]:
+        """The columns that name a row which does not exist, as only damage can make them."""
+        for name, table in self.tables.items():
+            for column, target, rows in table.references():
+                if ((rows < -column.optional) | (rows >= len(self.tables[target]))).any():
+                    yield f"{name}.{column.name} names a row that does not exist"
+        embedded = np.frombuffer(b"".join(self.vectors.passages), ROW_TYPE)
+        if ((embedded < 0) | (embedded >= len(self.passages))).any():
+            yield "vectors.passages names a row that does not exist"
 
     def latest(self, source: str, message_id: str) -> int | None:
         """The row of a message's newest revision."""
@@ -150,6 +188,12 @@ class Catalog:
         if note is not None:
             return str(self.notes.text[note])
         return self.content(passages.message[passage])[passages.start[passage] : passages.end[passage]]
+
+    def description(self, source: int) -> Description:
+        row = self.description_rows.get(source)
+        if row is None:
+            return Description(None, {})
+        return Description(self.descriptions.title[row], msgpack.unpackb(self.descriptions.metadata[row]))
 
     def details(self, message: int) -> Details:
         packed = self.messages.details[message]
@@ -184,7 +228,7 @@ class Catalog:
             raise NotFoundError(f"{pointer} belongs to the scope {pointer.scope!r}, not to {self.scope!r}")
         messages, row = self.messages, self.latest(pointer.source, pointer.message)
         if row is not None and messages.revision[row] != pointer.revision:
-            revisions = np.flatnonzero(messages.origin == messages.origin[row])
+            revisions = np.flatnonzero(messages.first_revision == messages.first_revision[row])
             row = int(revisions[pointer.revision - 1]) if 1 <= pointer.revision <= len(revisions) else None
         if row is None or self._short_digest(row) != pointer.digest:
             raise NotFoundError(f"{pointer} does not resolve: its message was forgotten, or is from another file")
@@ -192,23 +236,23 @@ class Catalog:
             raise NotFoundError(f"{pointer} does not resolve: its message has {len(self.content(row))} characters")
         return row
 
-    def hides(self, source: str, origin: int = -1) -> bool:
-        """Whether a message is hidden; without one, whether a new message of the source would be."""
-        veils = self.veils
-        if not len(veils):
+    def hides(self, source: str, message: int = -1) -> bool:
+        """Whether the message with that first revision is hidden; without one, whether a new message would be."""
+        log = self.visibility
+        if not len(log):
             return False
-        applying = (veils.source == self.source_rows.get(source, -1)) & ((veils.origin < 0) | (veils.origin == origin))
-        return bool(veils.hidden[applying][-1:].any())
+        applying = (log.source == self.source_rows.get(source, -1)) & ((log.message < 0) | (log.message == message))
+        return bool(log.hidden[applying][-1:].any())
 
     def hidden(self) -> Mask:
         """By message."""
-        veils, messages = self.veils, self.messages
-        if not len(veils):
+        log, messages = self.visibility, self.messages
+        if not len(log):
             return np.zeros(len(messages), bool)
-        rows, whole = np.arange(len(veils)), veils.origin < 0
-        by_source, by_origin = np.full(len(self.sources), -1), np.full(len(messages), -1)
-        np.maximum.at(by_source, veils.source[whole], rows[whole])
-        np.maximum.at(by_origin, veils.origin[~whole], rows[~whole])
-        deciding = np.maximum(by_source[messages.source], by_origin[messages.origin])
-        hidden: Mask = (deciding >= 0) & (veils.hidden[deciding] == 1)
+        rows, whole = np.arange(len(log)), log.message < 0
+        by_source, by_message = np.full(len(self.sources), -1), np.full(len(messages), -1)
+        np.maximum.at(by_source, log.source[whole], rows[whole])
+        np.maximum.at(by_message, log.message[~whole], rows[~whole])
+        deciding = np.maximum(by_source[messages.source], by_message[messages.first_revision])
+        hidden: Mask = (deciding >= 0) & (log.hidden[deciding] == 1)
         return hidden

@@ -1,7 +1,9 @@
 """Append-only tables of numpy columns, so that a read can filter and rank a whole scope without a Python loop."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, get_type_hints
+from dataclasses import dataclass
+from inspect import get_annotations
+from typing import Any, ClassVar, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +23,13 @@ def grown(buffer: NDArray[Any], size: int, fill: int = 0) -> NDArray[Any]:
     if fill:
         roomier[len(buffer) :] = fill
     return roomier
+
+
+def ranges(starts: Ints, stops: Ints) -> Ints:
+    """The numbers of each range, one range after another."""
+    counts = stops - starts
+    numbers: Ints = np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
+    return numbers
 
 
 class Labels:
@@ -50,47 +59,76 @@ class Labels:
         return list(map(self._code_of.__getitem__, values))
 
 
+@dataclass(frozen=True)
+class Stored:
+    """A column as the file has it. Its name there stays when the attribute is renamed."""
+
+    name: str
+    type: Literal["int", "text", "bytes", "packed"] = "int"  # the last is bytes that DuckDB may compress
+    row_of: str | None = None  # the table whose row numbers it holds
+    optional: bool = False  # whether -1 may stand for no such row
+    heavy: bool = False  # whether a value may be of any size
+
+
+class _Column(NamedTuple):
+    attribute: str
+    stored: Stored
+    is_labels: bool
+
+
 class Table:
-    """Subclasses declare their columns as `Ints`, `Objects` or `Labels` annotations, in the order of a row."""
+    """A subclass annotates its columns, in the order of a row, as `Ints`, `Objects` or `Labels` with a `Stored`.
 
-    types: ClassVar[dict[str, Any]]
+    Wherever columns go in or out by name, those are their stored names.
+    """
 
-    def __init_subclass__(cls) -> None:
-        cls.types = {name: hint for name, hint in get_type_hints(cls).items() if name != "types"}
+    stored_as: ClassVar[str]
+    schema: ClassVar[list[Stored]]
+    _columns: ClassVar[list[_Column]]
+
+    def __init_subclass__(cls, stored_as: str) -> None:
+        hints = {attribute: get_args(hint) for attribute, hint in get_annotations(cls).items()}
+        cls._columns = [_Column(attribute, stored, kind is Labels) for attribute, (kind, stored) in hints.items()]
+        cls.stored_as, cls.schema = stored_as, [column.stored for column in cls._columns]
 
     def __init__(self) -> None:
         self._size = 0
-        self._buffers = {
-            name: np.empty(0, object if hint == Objects else np.int64) for name, hint in self.types.items()
-        }
-        for name, hint in self.types.items():
-            setattr(self, name, Labels() if hint is Labels else self._buffers[name])
+        self._buffers: dict[str, NDArray[Any]] = {}
+        for attribute, stored, is_labels in self._columns:
+            buffer = self._buffers[attribute] = np.empty(0, np.int64 if is_labels or stored.type == "int" else object)
+            setattr(self, attribute, Labels() if is_labels else buffer)
 
     def __len__(self) -> int:
         return self._size
 
     def append(self, rows: Iterable[Sequence[Any]]) -> None:
         if columns := list(zip(*rows, strict=True)):
-            self.extend(dict(zip(self.types, columns, strict=True)))
+            self.extend({stored.name: values for stored, values in zip(self.schema, columns, strict=True)})
 
     def extend(self, columns: Mapping[str, Any]) -> None:
         start = self._size
         self._size += len(next(iter(columns.values())))
-        for name, hint in self.types.items():
-            buffer = self._buffers[name] = grown(self._buffers[name], self._size)
-            if hint is Labels:
-                labels = getattr(self, name)
-                buffer[start : self._size] = labels.encode(columns[name])
+        for attribute, stored, is_labels in self._columns:
+            buffer = self._buffers[attribute] = grown(self._buffers[attribute], self._size)
+            if is_labels:
+                labels = getattr(self, attribute)
+                buffer[start : self._size] = labels.encode(columns[stored.name])
                 labels.codes = buffer[: self._size]
             else:
-                buffer[start : self._size] = columns[name]
-                setattr(self, name, buffer[: self._size])
+                buffer[start : self._size] = columns[stored.name]
+                setattr(self, attribute, buffer[: self._size])
 
     def columns(self, rows: slice | Ints | Mask = slice(None)) -> dict[str, NDArray[Any]]:
         """Plain values of some rows, in the form that `extend` takes."""
-        plain = {name: self._buffers[name][: self._size][rows] for name in self.types}
-        for name, hint in self.types.items():
-            if hint is Labels:
-                values = getattr(self, name).values
-                plain[name] = np.array([values[code] for code in plain[name].tolist()], object)
+        plain = {}
+        for attribute, stored, is_labels in self._columns:
+            values = self._buffers[attribute][: self._size][rows]
+            if is_labels:
+                labels = getattr(self, attribute).values
+                values = np.array([labels[code] for code in values.tolist()], object)
+            plain[stored.name] = values
         return plain
+
+    def references(self) -> list[tuple[Stored, str, Ints]]:
+        """The columns that hold row numbers, each with the table that it refers to, and its values."""
+        return [(each, each.row_of, getattr(self, attribute)) for attribute, each, _ in self._columns if each.row_of]

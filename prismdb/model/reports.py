@@ -1,11 +1,14 @@
 """What writes, maintenance and verification report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from prismdb.model.errors import PrismError
 from prismdb.model.message import Skipped
 from prismdb.model.pointer import Pointer
+
+Progress = Callable[[str, int, int | None], None]  # a stage, how much of it is done, and of how much
 
 
 @dataclass(init=False)

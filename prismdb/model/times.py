@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, timedelta
 from numbers import Real
+from typing import NamedTuple
 
 from prismdb.model.errors import InputError
 
@@ -11,15 +12,31 @@ UNKNOWN_TIME = -(2**62)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
+# A message's zone is its offset in seconds ahead of UTC, or one of these, which no offset can be.
+AS_WRITTEN = 100_000  # a date or a clock's reading with no zone, held as if it were UTC
+INSTANT = 100_001  # an exact moment, with no word of where
 
-def to_datetime(value: object, what: str = "timestamp") -> datetime:
-    """A datetime, a date, an ISO string or epoch seconds as a UTC datetime. Naive means UTC."""
+
+class MessageDate(NamedTuple):
+    """`stamped` means that the message had no date of its own, and got the time at which it was stored."""
+
+    time: int
+    zone: int
+    stamped: bool = False
+
+
+UNDATED = MessageDate(UNKNOWN_TIME, AS_WRITTEN)
+
+
+def as_given(value: object, what: str = "timestamp") -> datetime:
+    """A datetime, a date, an ISO string or epoch seconds as a datetime, which has a zone only if the value did."""
     try:
         moment = datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
         if isinstance(moment, datetime):
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            _in_utc(moment)  # which may lie off the calendar
+            return moment
         if isinstance(moment, date):
-            return datetime(moment.year, moment.month, moment.day, tzinfo=UTC)
+            return datetime(moment.year, moment.month, moment.day)
         if isinstance(moment, Real) and not isinstance(moment, bool):
             return _EPOCH + timedelta(seconds=float(moment))
     except (ValueError, OverflowError):
@@ -28,6 +45,25 @@ def to_datetime(value: object, what: str = "timestamp") -> datetime:
         f"{what} {value!r:.80} is not a time; give a datetime, a date, an ISO string "
         "such as '2024-03-15T09:30:00Z', or epoch seconds"
     )
+
+
+def to_datetime(value: object, what: str = "timestamp") -> datetime:
+    """The same in UTC. Naive means UTC."""
+    return _in_utc(as_given(value, what))
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.replace(tzinfo=UTC) if moment.utcoffset() is None else moment.astimezone(UTC)
+
+
+def date_of(value: object) -> MessageDate:
+    moment = as_given(value)
+    micros, offset = to_micros(_in_utc(moment)), moment.utcoffset()
+    if offset is None or moment.tzinfo is None:
+        return MessageDate(micros, AS_WRITTEN)
+    # London in winter has no offset either, but unlike UTC it is where someone is.
+    is_utc = not offset and moment.tzinfo.utcoffset(None) is not None
+    return MessageDate(micros, INSTANT if is_utc else int(offset.total_seconds()))
 
 
 def to_micros(moment: datetime) -> int:

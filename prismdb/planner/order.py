@@ -25,7 +25,7 @@ class Order(NamedTuple):
 def order_of(catalog: Catalog, visible: Mask) -> Order:
     messages = catalog.messages
     rows = np.flatnonzero(visible & (catalog.span_count > 0))
-    rows = rows[np.argsort(messages.source[rows] * len(messages) + messages.origin[rows], kind="stable")]
+    rows = rows[np.argsort(messages.source[rows] * len(messages) + messages.first_revision[rows], kind="stable")]
     continues = np.diff(messages.source[rows], prepend=-1) == 0
     earlier, later = rows[:-1][continues[1:]], rows[continues]
     opens_turn = ~continues | messages.role.equals(USER)[rows]

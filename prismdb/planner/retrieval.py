@@ -46,9 +46,7 @@ def by_vector(view: View, vector: Floats, k: int, method: VectorMethod | None = 
     """`vector` has length one."""
     if not _has_vectors(view, len(vector)):
         return NOTHING
-    index = view.indexes.vectors
-    search = index.approximate if (method or choose_vector_method(view)) == "hnsw" else index.exact
-    return search(vector, k, _allowed(view))
+    return view.indexes.vectors.nearest(vector, k, _allowed(view), (method or choose_vector_method(view)) == "exact")
 
 
 def fuse(

@@ -29,9 +29,7 @@ class _Sight:
             self.messages = self.readable.copy()
             self.messages[catalog.superseded] = False
         else:
-            said = np.zeros(len(catalog.messages), bool)
-            said[indexes.temporal.between(UNKNOWN_TIME, as_of)] = True
-            self.readable &= said
+            self.readable &= (catalog.messages.valid_from != UNKNOWN_TIME) & (catalog.messages.valid_from <= as_of)
             newest = self._newest_of(self.readable)
             self.messages = np.zeros(len(catalog.messages), bool)
             self.messages[newest[newest >= 0]] = True
@@ -45,7 +43,7 @@ class _Sight:
 
     def _newest_of(self, eligible: Mask) -> Ints:
         newest, rows = np.full(len(eligible), -1), np.flatnonzero(eligible)
-        np.maximum.at(newest, self._catalog.messages.origin[rows], rows)
+        np.maximum.at(newest, self._catalog.messages.first_revision[rows], rows)
         return newest
 
     @cached_property
@@ -100,13 +98,6 @@ class View:
         found[(passages < 0) | (offsets >= counts)] = -1  # a note has no neighbours
         return np.where(self.passages[found], found, -1)
 
-    def linked(self, passage: int, relation: str) -> list[int]:
-        """The visible passages that a stored edge joins to this one, in either direction."""
-        graph, capsule = self.indexes.graph, int(self.catalog.passages.id[passage])
-        ends = graph.edges(capsule, relation, outgoing=True) + graph.edges(capsule, relation, outgoing=False)
-        rows = [row for end in ends if (row := graph.passage(end)) is not None and self.passages[row]]
-        return list(dict.fromkeys(rows))
-
     def parts(self, kind: str) -> Ints:
         """Rows of the visible parts of one kind of composite."""
         if ("parts", kind) not in self._by_kind:
@@ -126,7 +117,7 @@ class View:
         """Rows of a source's visible messages, in order."""
         messages = self.catalog.messages
         rows = np.flatnonzero(self.messages & (messages.source == self.catalog.source_rows.get(source, -1)))
-        return rows[np.argsort(messages.origin[rows])]
+        return rows[np.argsort(messages.first_revision[rows])]
 
     def locate(self, pointer: Pointer) -> int:
         """The row of the revision that a caller's pointer names."""

@@ -24,7 +24,7 @@ def resolve_column(token: Token, columns: Mapping[str, Type]) -> Column:
     if name not in columns:
         raise Mistake(token.start_pos, _missing(token, name, columns))
     if path and columns[name] is not Type.META:
-        raise Mistake(token.start_pos, f"{name} has no keys; only meta has, as in meta.ticket")
+        raise Mistake(token.start_pos, f"{name} has no keys; only meta and source_meta have, as in meta.ticket")
     return Column(name, tuple(path))
 
 
@@ -34,7 +34,7 @@ def comparable_column(token: Token, columns: Mapping[str, Type]) -> Column:
     if columns[column.name] is Type.POINTER:
         raise Mistake(token.start_pos, f"{column} can only be selected; use source, position or id here")
     if columns[column.name] is Type.META and not column.path:
-        raise Mistake(token.start_pos, "meta as a whole can only be selected; name a key, as in meta.ticket")
+        raise Mistake(token.start_pos, f"{column} as a whole can only be selected; name a key, as in {column}.ticket")
     return column
 
 

@@ -8,7 +8,7 @@ from prismdb.model.query import Aggregate, Column, Expression, Function, Orderin
 from prismdb.query.mistakes import Mistake, unknown
 from prismdb.query.names import comparable_column, resolve_column
 from prismdb.query.predicates import Node
-from prismdb.query.schema import Type
+from prismdb.query.schema import NOT_IN_STAR, Type
 from prismdb.query.values import unquoted
 
 _RESERVED_NAMES = ("pointer", "pointers", "kind")
@@ -40,7 +40,7 @@ class Outputs:
     def _outputs(self, item: Node) -> list[Output]:
         node = item.children[0]
         if isinstance(node, str):
-            return [Output(name, self._used((Column(name), node))) for name in self._columns if name != "pointers"]
+            return [Output(name, self._used((Column(name), node))) for name in self._columns if name not in NOT_IN_STAR]
         token, alias = node.children[0], item.children[1]
         expression = self._aggregate(node) if node.data == "aggregate" else resolve_column(token, self._columns)
         name = unquoted(alias) if alias else str(expression)

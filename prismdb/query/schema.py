@@ -23,6 +23,8 @@ _OF_MESSAGE = {
     "time": Type.TIME,
     "meta": Type.META,
     "pointer": Type.POINTER,
+    "source_title": Type.TEXT,
+    "source_meta": Type.META,
 }
 
 TABLES = {
@@ -37,9 +39,18 @@ TABLES = {
         "pointers": Type.POINTER,
     },
     MESSAGES: {"id": Type.TEXT, "text": Type.TEXT, **_OF_MESSAGE},
-    SOURCES: {"name": Type.TEXT, "messages": Type.NUMBER, "first_time": Type.TIME, "last_time": Type.TIME},
+    SOURCES: {
+        "name": Type.TEXT,
+        "messages": Type.NUMBER,
+        "first_time": Type.TIME,
+        "last_time": Type.TIME,
+        "title": Type.TEXT,
+        "meta": Type.META,
+    },
     EDGES: {"from_id": Type.TEXT, "to_id": Type.TEXT, "relation": Type.TEXT},
 }
+
+NOT_IN_STAR = ("pointers", "source_title", "source_meta")
 
 # These exist only after the clause that makes them, so WHERE cannot name them.
 RANKING_COLUMNS = {"score": Type.NUMBER}
@@ -52,6 +63,7 @@ SYNONYMS = {
     "created_at": "time",
     "content": "text",
     "metadata": "meta",
+    "title": "source_title",
     "type": "kind",
     "speaker": "name",
     "source": "name",

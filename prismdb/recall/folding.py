@@ -84,7 +84,7 @@ class Folder:
 def _copies(view: View, row: int) -> Ints:
     """The visible spans in which the same speaker says the same."""
     passages, messages = view.catalog.passages, view.catalog.messages
-    rows = np.flatnonzero(passages.text_key == passages.text_key[row])
+    rows = view.catalog.texts.by_key.rows(passages.text_key[[row]])
     same = view.passages[rows] & (passages.kind.codes[rows] == passages.kind.codes[row])
     for codes in (messages.role.codes, messages.name.codes):
         same &= codes[passages.message[rows]] == codes[passages.message[row]]

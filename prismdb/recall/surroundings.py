@@ -5,6 +5,7 @@ import numpy as np
 from prismdb.model.capsule import UPDATES
 from prismdb.model.columns import Ints
 from prismdb.model.message import ASSISTANT
+from prismdb.planner.graph import Graph
 from prismdb.planner.view import View
 from prismdb.recall.arrays import union
 from prismdb.recall.question import Question
@@ -25,15 +26,14 @@ def replies(view: View, rows: Ints) -> Ints:
 
 
 def linked(view: View, rows: Ints, relation: str) -> Ints:
-    """The passages one edge away from these."""
-    return np.array([other for row in rows.tolist() for other in view.linked(row, relation)], np.int64)
+    """The passages one edge away from these, in either direction."""
+    return union(*(Graph(view).passage_edges(rows, relation, forward).ends for forward in (True, False)))
 
 
 def updates_of(view: View, rows: Ints) -> Ints:
     """The later passages that revise these."""
-    catalog = view.catalog
-    revised = rows[np.isin(catalog.passages.id[rows], np.concatenate((catalog.edges.target, catalog.links.target)))]
-    return np.array([other for row in revised.tolist() for other in view.linked(row, UPDATES) if other > row], np.int64)
+    revised, updates = Graph(view).passage_edges(rows, UPDATES, forward=False)
+    return union(updates[updates > revised])
 
 
 def sequel(view: View, question: Question, best: Ints) -> Ints:

@@ -1,53 +1,71 @@
-"""The words by which a source is known: its name, without any folder or file ending, and its title."""
+"""The words by which a source is known: its name without any folder or file ending, its title, and its metadata."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.message import DEFAULT_SOURCE
+from prismdb.planner.titles import carried_title, first_messages
 from prismdb.planner.view import View
 from prismdb.text.terms import terms
 
-_TITLE_CHARS = 200
+_PIECE_CHARS = 200
+_MOST_PIECES = 32
 _FILE_ENDING = re.compile(r"\.[a-z][a-z0-9]{0,7}\Z")
 
 
 def titled(view: View, asked: tuple[str, ...]) -> Mask:
-    """A row for each term, marking the sources that have it. A title is that of the first visible message."""
-    titles: _Titles = view.indexes.cache.setdefault(_Titles, _Titles())
-    catalog, firsts = view.catalog, view.memo(_Titles, lambda: titles.read(view))
-    held = np.zeros((len(asked), len(catalog.sources)), bool)
+    """A row for each term, marking the sources that are known by it."""
+    index: _TitleIndex = view.indexes.cache.setdefault(_TitleIndex, _TitleIndex())
+    index.follow(view)
+    held = np.zeros((len(asked), len(view.catalog.sources)), bool)
     for row, term in zip(held, asked, strict=True):
-        messages = np.array(titles.messages.get(term, ()), np.int64)
-        row[catalog.messages.source[messages[firsts[messages]]]] = True
+        row[list(index.sources.get(term, ()))] = True
     return held
 
 
-class _Titles:
-    """Which messages have a term in their title, of those that have been the first of their source."""
+class _TitleIndex:
+    """The sources for each term. One is read again when it has another first message, or another description."""
 
     def __init__(self) -> None:
-        self.messages: dict[str, list[int]] = defaultdict(list)
-        self._read: Ints = np.empty(0, np.int64)
+        self.sources: dict[str, set[int]] = defaultdict(set)
+        self._terms: dict[int, set[str]] = {}
+        self._read_from: Ints = np.empty((0, 2), np.int64)
 
-    def read(self, view: View) -> Mask:
-        """Take in the first message of each source, and mark those."""
-        firsts: Mask = (view.order.prompt >= 0) & (view.order.previous < 0)
-        new = np.setdiff1d(np.flatnonzero(firsts), self._read, assume_unique=True)
-        for message in new.tolist():
-            for term in set(terms(_title(view.catalog, message))):
-                self.messages[term].append(message)
-        self._read = np.concatenate((self._read, new))
-        return firsts
+    def follow(self, view: View) -> None:
+        rows = view.memo(_TitleIndex, lambda: _rows_to_read(view))
+        if rows is self._read_from:
+            return
+        earlier = np.full_like(rows, -1)
+        earlier[: len(self._read_from)] = self._read_from
+        for source in np.flatnonzero((rows != earlier).any(axis=1)).tolist():
+            for term in self._terms.pop(source, ()):
+                self.sources[term].discard(source)
+            if (first := int(rows[source, 0])) >= 0:
+                self._terms[source] = set(terms(_words(view.catalog, source, first)))
+                for term in self._terms[source]:
+                    self.sources[term].add(source)
+        self._read_from = rows
 
 
-def _title(catalog: Catalog, message: int) -> str:
-    source, title = (
-        catalog.sources.name[catalog.messages.source[message]],
-        catalog.details(message).metadata.get("title"),
-    )
-    name = "" if source == DEFAULT_SOURCE else _FILE_ENDING.sub("", source.rpartition("/")[2])
-    return f"{name} {title[:_TITLE_CHARS]}" if isinstance(title, str) else name
+def _rows_to_read(view: View) -> Ints:
+    """By source: its first message, and its description."""
+    described = view.catalog.description_rows
+    descriptions = np.full(len(view.catalog.sources), -1)
+    descriptions[list(described)] = list(described.values())
+    return np.column_stack((first_messages(view), descriptions))
+
+
+def _words(catalog: Catalog, source: int, first_message: int) -> str:
+    name, (title, metadata) = catalog.sources.name[source], catalog.description(source)
+    name = "" if name == DEFAULT_SOURCE else _FILE_ENDING.sub("", name.rpartition("/")[2])
+    pieces = [title or carried_title(catalog, first_message), *_values(metadata.values())][:_MOST_PIECES]
+    return " ".join([name, *(piece[:_PIECE_CHARS] for piece in pieces if isinstance(piece, str))])
+
+
+def _values(values: Iterable[object]) -> list[object]:
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]

@@ -53,6 +53,11 @@ class PrismFile:
         with self._translated():
             return not self.path.exists() or (self.path.is_file() and self.path.stat().st_size == 0)
 
+    def can_be_replaced(self) -> bool:
+        with self._translated():
+            may_write = os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+            return may_write and self.path.stat().st_nlink == 1
+
     def recover(self) -> None:
         """Fold in the log, and remove the other files, that a killed writer left. A live one is left alone."""
         if any(path.exists() for path in (self._log, self._draft, self._lock)):

@@ -1,87 +1,117 @@
 """What can be read from and written to a file while it is attached."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
 from prismdb.model.catalog import Catalog
 from prismdb.model.errors import StorageError
-from prismdb.storage import schema
+from prismdb.storage import schema, upgrades
 from prismdb.storage.log import Commit, Log
-from prismdb.storage.schema import Settings
-from prismdb.storage.sql import Attached
+from prismdb.storage.rows import take_in, without_derived
+from prismdb.storage.schema import ScopeEntry, Settings, Versions
+from prismdb.storage.sql import Attached, as_rows
 
 _SNAPSHOT_PART_BYTES = 8 << 20
 
 
 class Lease:
     def __init__(self, connection: duckdb.DuckDBPyConnection, alias: str, path: Path) -> None:
-        self._file, self._path = Attached(connection, alias), path
+        self._file, self.path = Attached(connection, alias), path
         self.log = Log(self._file)
         self.begin, self.commit = connection.begin, connection.commit
 
-    def create(self, settings: Settings) -> None:
+    def create(self, settings: Settings, versions: Versions, forgotten: Mapping[int, int]) -> None:
         for name, columns in schema.TABLES.items():
             self._file.create(name, columns)
-        self._file.insert_rows("prismdb", [(schema.FORMAT, settings.embedder, settings.span_bytes)])
+        own = settings.embedder, settings.span_bytes, settings.probe, settings.language
+        self._file.insert_rows("prismdb", [(versions.format, *own, versions.analyzer, versions.rules)])
+        self._file.insert_rows("forgotten", sorted(forgotten.items()))
 
-    def checked_settings(self) -> Settings:
-        """Refuses a file that holds anything but this format's tables: a view, macro or trigger could run code."""
+    def checked_format(self) -> int:
+        """Refuses a file that holds anything but its format's tables: a view, macro or trigger could run code."""
         tables = self._objects("table")
         if "prismdb" not in tables:
-            raise StorageError(f"{self._path} is a DuckDB database, but not a prismdb file; choose another path")
+            raise StorageError(f"{self.path} is a DuckDB database, but not a prismdb file; choose another path")
         [(version,)] = self._file.run("SELECT max(format) FROM {db}.prismdb")
-        if version != schema.FORMAT:
+        if not upgrades.is_known(version):
             raise StorageError(
-                f"{self._path} has format {version}, and this prismdb reads format {schema.FORMAT}; upgrade prismdb"
+                f"{self.path} has format {version}, and this prismdb reads formats up to {schema.FORMAT}; "
+                "upgrade prismdb"
             )
-        foreign = [
-            f"table {name}" for name in tables - schema.TABLES.keys() if not schema.SNAPSHOT_TABLE.fullmatch(name)
-        ]
+        own = upgrades.layout_of(version).keys()
+        foreign = [f"table {name}" for name in tables - own if not schema.SNAPSHOT_TABLE.fullmatch(name)]
         for kind, listing in (("view", "view"), ("macro", "function"), ("trigger", "trigger")):
             foreign += [f"{kind} {name}" for name in self._objects(listing)]
         if foreign:
             raise StorageError(
-                f"{self._path} holds objects that prismdb did not make ({', '.join(sorted(foreign)[:5])}), "
+                f"{self.path} holds objects that prismdb did not make ({', '.join(sorted(foreign)[:5])}), "
                 "so it is not opened; drop them with DuckDB, or use a backup"
             )
-        if missing := schema.TABLES.keys() - tables:
-            raise StorageError(f"{self._path} is damaged: it lacks the table {min(missing)}; use a backup")
-        return Settings(*self._file.run("SELECT embedder, span_bytes FROM {db}.prismdb")[0])
+        if missing := own - tables:
+            raise StorageError(f"{self.path} is damaged: it lacks the table {min(missing)}; use a backup")
+        return int(version)
 
     def _objects(self, listing: str) -> set[str]:
         rows = self._file.run(f"SELECT {listing}_name FROM duckdb_{listing}s() WHERE database_name = '{{db}}'")
         return {name for (name,) in rows}
 
-    def scopes(self) -> dict[str, int]:
-        return dict(self._file.run("SELECT name, id FROM {db}.scopes"))
+    def header(self, version: int) -> tuple[Settings, Versions]:
+        with self._expecting_sound_rows():
+            names = "embedder", "span_bytes", "probe", "language", "analyzer", "rules"
+            [(*settings, analyzer, rules)] = self._file_rows(version, "prismdb", *names)
+        return Settings(*settings), Versions(version, analyzer, rules)
 
-    def add_scopes(self, scopes: Mapping[str, int]) -> None:
-        self._file.insert_rows("scopes", [(number, name) for name, number in scopes.items()])
+    def save_probe(self, probe: bytes | None) -> None:
+        self._file.run("UPDATE {db}.prismdb SET probe = ?", probe)
 
-    def forgotten(self) -> set[int]:
-        return set(self._file.columns("FROM {db}.forgotten")["fingerprint"].tolist())
+    def scopes(self, version: int) -> dict[str, ScopeEntry]:
+        rows = self._file_rows(version, "scopes", "name", "id", "generation")
+        return {name: ScopeEntry(number, generation) for name, number, generation in rows}
 
-    def add_forgotten(self, fingerprints: Iterable[int]) -> None:
-        self._file.insert_rows("forgotten", [(fingerprint,) for fingerprint in sorted(fingerprints)])
+    def add_scopes(self, scopes: Mapping[str, ScopeEntry]) -> None:
+        self._file.insert_rows("scopes", [(entry.id, name, entry.generation) for name, entry in scopes.items()])
+
+    def forgotten(self, version: int) -> dict[int, int]:
+        """Each fingerprint, with the hash of its scope."""
+        return dict(self._file_rows(version, "forgotten", "fingerprint", "scope_hash"))
+
+    def _file_rows(self, version: int, table: str, *names: str) -> list[Any]:
+        with self._expecting_sound_rows():
+            columns = upgrades.file_columns(version, table, self._file.columns(f"FROM {{db}}.{table}"))
+            return as_rows({name: columns[name] for name in names})
 
     def commits_since(self, number: int) -> list[Commit]:
         with self._expecting_sound_rows():
             return self.log.since(number)
 
     def catch_up(self, scope: int, catalog: Catalog, extent: Mapping[str, int]) -> None:
+        """Give the catalog the rows that it lacks."""
         with self._expecting_sound_rows():
-            self.log.catch_up(scope, catalog, extent)
+            for table, columns in self.log.rows_since(scope, catalog.extent(), extent, schema.LAYOUT):
+                if len(columns["row"]):
+                    take_in(catalog, table, columns, extent)
+            catalog.derived = extent["derived"]
+
+    def read_outdated(self, version: int, scope: int, catalog: Catalog, extent: Mapping[str, int]) -> None:
+        """Fill a new catalog from a file of any known format, leaving out what was derived."""
+        with self._expecting_sound_rows():
+            stored = dict(self.log.rows_since(scope, {}, extent, upgrades.layout_of(version)))
+            rows = without_derived(upgrades.scope_rows(version, stored))
+            for table in catalog.tables:
+                if table in rows:
+                    take_in(catalog, table, rows[table], extent)
 
     @contextmanager
     def _expecting_sound_rows(self) -> Iterator[None]:
         try:
             yield
-        except (duckdb.IOException, duckdb.SerializationException, ValueError, TypeError, KeyError) as error:
-            raise StorageError(f"{self._path} is damaged: {error}; use a backup") from error
+        except (duckdb.IOException, duckdb.SerializationException, ValueError, TypeError, LookupError) as error:
+            raise StorageError(f"{self.path} is damaged: {error}; use a backup") from error
 
     def snapshot(self, scope: int, index: str) -> bytes | None:
         """None if it is damaged."""

@@ -1,4 +1,4 @@
-"""The commit log, and the way of rows from a catalog into the tables and back.
+"""The commit log, and the way of rows into the tables and back.
 
 Every table that a commit touches costs about as much as the commit itself. So a small commit is one row of `recent`,
 which holds what it added. When those outgrow 64 KiB, they are all moved into their tables.
@@ -6,17 +6,17 @@ which holds what it added. When those outgrow 64 KiB, they are all moved into th
 
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgpack
 import numpy as np
 
-from prismdb.model.catalog import Catalog
 from prismdb.model.reports import Backlog
+from prismdb.model.tables import Passages
 from prismdb.storage import schema
-from prismdb.storage.sql import Attached, Columns, as_rows
+from prismdb.storage.sql import Attached, Columns, Rows, as_rows
 
 _MOST_RECENT_BYTES = 64 << 10
 _MOST_RECENT_ROWS = 1_024
@@ -25,8 +25,10 @@ _STATE_BYTES = 200  # about what the rest of a commit's row takes
 # a table has gained this many bytes, blank rows of no scope seal the group off.
 _SEALED_ROWS = 2_048
 _MOST_UNSEALED_BYTES = 1 << 20
-
-Rows = Mapping[str, Columns]  # by table
+_MOST_ANCESTORS = 1_024
+_ALL_COMMITS = "FROM {db}.commits UNION ALL SELECT * EXCLUDE (rows) FROM {db}.recent"
+_LENGTHS = {"text": "strlen", "bytes": "octet_length"}
+_NO_ROWS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -51,15 +53,6 @@ class Commit(NamedTuple):
         )
 
 
-def rows_beyond(scope: int, catalog: Catalog, stored: Mapping[str, int]) -> Rows:
-    numbers = {name: np.arange(stored.get(name, 0), len(table)) for name, table in catalog.tables.items()}
-    return {
-        name: {"scope": np.full(len(rows), scope), "row": rows} | catalog.tables[name].columns(rows)
-        for name, rows in numbers.items()
-        if len(rows)
-    }
-
-
 class Log:
     def __init__(self, file: Attached) -> None:
         self._file = file
@@ -69,7 +62,7 @@ class Log:
         """The commit of that number, and the last of each scope after it."""
         rows = self._file.run(
             "SELECT max(number), arg_max(token, number), scope, arg_max(state, number) "
-            "FROM (FROM {db}.commits UNION ALL SELECT * EXCLUDE (rows) FROM {db}.recent) "
+            f"FROM ({_ALL_COMMITS}) "
             "WHERE number >= $1 GROUP BY scope, number = $1 ORDER BY 1",
             number,
         )
@@ -79,21 +72,21 @@ class Log:
             for (number, token, scope, _), (extent, snapshots, backlog, unsealed) in zip(rows, states, strict=True)
         ]
 
-    def catch_up(self, scope: int, catalog: Catalog, extent: Mapping[str, int]) -> None:
-        """Raises `ValueError` unless the file has just the rows that the catalog lacks."""
-        recent = self.recent(scope).get(scope, {})
-        for name, table in catalog.tables.items():
-            newest = recent.get(name)
-            if len(table) < (extent[name] if newest is None else newest["row"][0]):
-                older = self._file.columns(f"FROM {{db}}.{name} WHERE scope = ? AND row >= ?", scope, len(table))
-                table.extend(_following(older, len(table)))
-            if newest is not None:
-                table.extend(_following(newest, len(table)))
-            if len(table) != extent[name]:
-                raise ValueError(f"its {name} disagree with its log")
-        catalog.derived = extent["derived"]
+    def rows_since(
+        self, scope: int, held: Mapping[str, int], extent: Mapping[str, int], layout: schema.Layout
+    ) -> Iterator[tuple[str, Columns]]:
+        """Each of a scope's tables, with its rows after those `held`. Raises `ValueError` if any is missing."""
+        recent = self.recent(scope, layout).get(scope, {})
+        for table, names in layout.items():
+            if "row" not in names:
+                continue
+            start, pieces = held.get(table, 0), [recent[table]] if table in recent else []
+            if start < (pieces[0]["row"][0] if pieces else extent[table]):
+                pieces.insert(0, self._file.columns(f"FROM {{db}}.{table} WHERE scope = ? AND row >= ?", scope, start))
+            columns = _joined(pieces) if pieces else dict.fromkeys(names, _NO_ROWS)
+            yield table, _in_order(table, columns, start, extent[table])
 
-    def recent(self, scope: int | None = None) -> dict[int, Rows]:
+    def recent(self, scope: int | None = None, layout: schema.Layout = schema.LAYOUT) -> dict[int, Rows]:
         """The rows that are not in their tables yet, by scope."""
         only = "" if scope is None else f"WHERE scope = {scope:d}"
         gathered: dict[int, dict[str, list[list[Any]]]] = defaultdict(lambda: defaultdict(list))
@@ -101,9 +94,19 @@ class Log:
             for table, rows in msgpack.unpackb(packed).items():
                 gathered[owner][table] += rows
         return {
-            owner: {table: _as_columns(table, rows) for table, rows in tables.items()}
+            owner: {table: _as_columns(layout[table], rows) for table, rows in tables.items()}
             for owner, tables in gathered.items()
         }
+
+    def inherit(self, old: "Log") -> None:
+        """Note the last commits of the file that this one replaces."""
+        newest = f"SELECT token FROM ({_ALL_COMMITS}) ORDER BY number DESC LIMIT {_MOST_ANCESTORS}"
+        tokens = old._file.run(newest) + old._file.run("FROM {db}.ancestors")
+        self._file.insert_rows("ancestors", tokens[:_MOST_ANCESTORS])
+
+    def descends_from(self, commit: Commit) -> bool:
+        """Whether this file replaced one that had the commit, as a copy that was put back did not."""
+        return bool(self._file.run("FROM {db}.ancestors WHERE token = ?", commit.token))
 
     def copy_tables(self, old: "Log", scopes: Iterable[int]) -> None:
         """Start a new file with what some scopes have in another's tables. `append` must follow."""
@@ -111,7 +114,7 @@ class Log:
         for name in schema.SCOPE_TABLES:
             self._file.run(f"INSERT INTO {{db}}.{name} FROM {old._file.alias}.{name} WHERE scope IN ({listed})")
         for name, columns in schema.HEAVY.items():
-            sizes = " + ".join("strlen(text)" if column == "text" else f"octet_length({column})" for column in columns)
+            sizes = " + ".join(f"{_LENGTHS[column.type]}({column.name})" for column in columns)
             self._written[name] += self._file.run(f"SELECT coalesce(sum({sizes}), 0) FROM {{db}}.{name}")[0][0]
 
     def append(self, last: Commit | None, changes: Mapping[int, tuple[ScopeState, Rows]]) -> list[Commit]:
@@ -127,6 +130,7 @@ class Log:
         else:
             unsealed["recent"] += sum(len(rows) + _STATE_BYTES for rows in packed)
         unsealed += self._written
+        self._written.clear()
         for table in [table for table, size in unsealed.items() if size > _MOST_UNSEALED_BYTES]:
             self._file.run(f"INSERT INTO {{db}}.{table} (scope) SELECT 0 FROM range({_SEALED_ROWS})")
             del unsealed[table]
@@ -142,13 +146,13 @@ class Log:
     def _store(self, added: Sequence[Rows]) -> None:
         for table in schema.SCOPE_TABLES:
             if pieces := [rows[table] for rows in added if table in rows]:
-                columns = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+                columns = _joined(pieces)
                 self._file.insert(table, columns)
                 self._written[table] += _weight(table, columns)
 
 
 def _weight(table: str, columns: Columns) -> int:
-    return sum(sum(map(len, columns[heavy])) for heavy in schema.HEAVY.get(table, ()))
+    return sum(sum(map(len, columns[heavy.name])) for heavy in schema.HEAVY.get(table, ()))
 
 
 def _packed(added: Sequence[Rows], room: int) -> list[bytes] | None:
@@ -160,17 +164,24 @@ def _packed(added: Sequence[Rows], room: int) -> list[bytes] | None:
     return packed if sum(len(rows) + _STATE_BYTES for rows in packed) <= room else None
 
 
-def _as_columns(table: str, rows: Sequence[Sequence[Any]]) -> Columns:
-    columns = zip(schema.column_names(table), zip(*rows, strict=True), strict=True)
+def _as_columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Columns:
+    columns = zip(names, zip(*rows, strict=True), strict=True)
     return {name: np.array(values, np.int64 if isinstance(values[0], int) else object) for name, values in columns}
 
 
-def _following(columns: Columns, start: int) -> Columns:
-    """The rows from number `start` on, in order. They must have no gap."""
+def _joined(pieces: Sequence[Columns]) -> Columns:
+    if len(pieces) == 1:
+        return pieces[0]
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+
+
+def _in_order(table: str, columns: Columns, start: int, stop: int) -> Columns:
+    """The rows from number `start` on. Only passages may have gaps; see `storage.rows`."""
     rows = columns["row"]
-    if np.array_equal(rows, np.arange(start, start + len(rows))):
+    if np.array_equal(rows, np.arange(start, stop)):
         return columns
     order = np.argsort(rows)[np.count_nonzero(rows < start) :]
-    if not np.array_equal(rows[order], np.arange(start, start + len(order))):
-        raise ValueError("its rows disagree with its log")
+    steps = np.diff(rows[order], prepend=start - 1, append=stop)
+    if steps[0] != 1 or steps.min() < 1 or (steps.max() > 1 and table != Passages.stored_as):
+        raise ValueError(f"its {table} disagree with its log")
     return {name: values[order] for name, values in columns.items()}

@@ -5,30 +5,45 @@ from dataclasses import replace
 
 from prismdb.model.catalog import Catalog
 from prismdb.storage.lease import Lease
-from prismdb.storage.log import ScopeState, rows_beyond
+from prismdb.storage.log import ScopeState
+from prismdb.storage.rows import rows_beyond
+from prismdb.storage.schema import ScopeEntry
+from prismdb.storage.sql import Rows
+
+_PASSAGES_AT_ONCE = 50_000
 
 
 def fill(
     draft: Lease,
     old: Lease,
-    kept: Mapping[str, int],
+    kept: Mapping[str, ScopeEntry],
     stored: Mapping[int, ScopeState],
     catalogs: Iterable[tuple[Catalog, ScopeState]],
 ) -> None:
-    """Copy the `kept` scopes with their sound snapshots, and write the catalogs that hold anything without any."""
-    ids, recent, changes = dict(kept), old.log.recent(), {}
-    draft.log.copy_tables(old.log, kept.values())
-    for number in kept.values():
-        state, snapshots = stored[number], {}
+    """Copy the `kept` scopes as they are. Then write the catalogs that hold anything, few of them at a time."""
+    entries, last, passages = dict(kept), None, 0
+    changes = _copy(draft, old, {entry.id: stored[entry.id] for entry in kept.values()}) if kept else {}
+    for number, (catalog, state) in enumerate(catalogs, max((entry.id for entry in kept.values()), default=0) + 1):
+        if len(catalog.sources):
+            entries[catalog.scope] = ScopeEntry.new(number)
+            changes[number] = state, rows_beyond(number, catalog, {})
+            if (passages := passages + len(catalog.passages)) >= _PASSAGES_AT_ONCE:
+                last, changes, passages = draft.log.append(last, changes)[-1], {}, 0
+    draft.add_scopes(entries)
+    if changes:
+        draft.log.append(last, changes)
+
+
+def _copy(draft: Lease, old: Lease, states: Mapping[int, ScopeState]) -> dict[int, tuple[ScopeState, Rows]]:
+    """Copy some scopes' tables and sound snapshots. Returns what is left to log: their states and recent rows."""
+    recent, changes = old.log.recent(), {}
+    draft.log.copy_tables(old.log, states)
+    for number, state in states.items():
+        snapshots = {}
         for name, covered in state.snapshots.items():
             if data := old.snapshot(number, name):
                 draft.save_snapshot(number, name, data)
                 snapshots[name] = covered
         left = replace(state.backlog, snapshots=max(state.backlog.snapshots, len(state.snapshots) - len(snapshots)))
         changes[number] = ScopeState(state.extent, snapshots, left), recent.get(number, {})
-    for number, (catalog, state) in enumerate(catalogs, max(ids.values(), default=0) + 1):
-        if len(catalog.sources):
-            ids[catalog.scope] = number
-            changes[number] = state, rows_beyond(number, catalog, {})
-    draft.add_scopes(ids)
-    draft.log.append(None, changes)
+    return changes

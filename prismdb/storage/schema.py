@@ -1,10 +1,18 @@
-"""Format 1: the tables of a `.prism` file. docs/file.md describes them."""
+"""The tables of a `.prism` file: those about the file are declared here, and those of a scope in `model.tables`."""
 
 import re
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
-FORMAT = 1
+from prismdb.model import tables
+from prismdb.model.columns import Stored
+
+FORMAT = 2
 CREATE_OPTIONS = "STORAGE_VERSION 'v2.0.0', BLOCK_SIZE 16384"
+
+Layout = Mapping[str, Sequence[str]]  # a format's tables, and the names of their columns in order
 
 # Compressing text and bytes would redo the newest row group at every checkpoint.
 _TYPES = {
@@ -14,52 +22,68 @@ _TYPES = {
     "bytes": "BLOB USING COMPRESSION uncompressed",
 }
 
+_COMMIT = (Stored("number"), Stored("token"), Stored("scope"))
+# A process of an earlier release reads `commits`, `recent` and `prismdb.format` before it can say that the file is
+# too new for it. So these keep their form.
 _FILE_TABLES = {
-    "prismdb": "format:int embedder:text span_bytes:int",
-    "scopes": "id:int name:text",
-    "commits": "number:int token:int scope:int state:packed",
-    "recent": "number:int token:int scope:int state:bytes rows:bytes",
-    "forgotten": "fingerprint:int",
-}
-# These mirror `model.tables`, after the scope and the row's number in it.
-_SCOPE_TABLES = {
-    "sources": "name:text",
-    "messages": "source:int id:text revision:int origin:int position:int role:text name:text session:text time:int "
-    "stamped:int text:text digest:int details:bytes",
-    "passages": "id:int kind:text message:int start:int end:int text_key:int",
-    "vectors": "passages:bytes codes:bytes",
-    "notes": "passage:int text:text time:int",
-    "parts": "capsule:int kind:text message:int start:int end:int first:int last:int",
-    "edges": "origin:int target:int relation:text",
-    "links": "origin:int target:int relation:text origin_anchor:int target_anchor:int",
-    "mentions": "passage:int entity:int",
-    "veils": "source:int origin:int hidden:int",
-    "failures": "passage:int cause:text",
+    "prismdb": (
+        Stored("format"),
+        Stored("embedder", "text"),
+        Stored("span_bytes"),
+        Stored("probe", "bytes"),
+        Stored("language", "text"),
+        Stored("analyzer", "text"),
+        Stored("rules"),
+    ),
+    "scopes": (Stored("id"), Stored("name", "text"), Stored("generation")),
+    "commits": (*_COMMIT, Stored("state", "packed")),
+    "recent": (*_COMMIT, Stored("state", "bytes"), Stored("rows", "bytes")),
+    "ancestors": (Stored("token"),),
+    "forgotten": (Stored("fingerprint"), Stored("scope_hash")),
 }
 
-SCOPE_TABLES = tuple(_SCOPE_TABLES)
-HEAVY = {"messages": ("text", "details"), "vectors": ("codes",), "notes": ("text",)}  # columns of any size
-TABLES = _FILE_TABLES | {name: f"scope:int row:int {columns}" for name, columns in _SCOPE_TABLES.items()}
+SCOPE_TABLES = {table.stored_as: (Stored("scope"), Stored("row"), *table.schema) for table in tables.ALL}
+TABLES = _FILE_TABLES | SCOPE_TABLES
+LAYOUT: Layout = {table: [column.name for column in columns] for table, columns in TABLES.items()}
+HEAVY = {table: heavy for table, columns in TABLES.items() if (heavy := [each for each in columns if each.heavy])}
 # A snapshot has a table to itself, since only dropping a table is sure to free its blocks.
-SNAPSHOT_COLUMNS = "part:int checksum:int data:bytes"
-SNAPSHOT_TABLE = re.compile(r"snapshot_\d+_(text|vector|temporal|graph)")
+SNAPSHOT_COLUMNS = (Stored("part"), Stored("checksum"), Stored("data", "bytes"))
+SNAPSHOT_TABLE = re.compile(r"snapshot_\d+_[a-z]+")
+UNKNOWN_SCOPE = 0  # the `scope_hash` of what was forgotten in format 1
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Fixed when the file is made, and changed only by `reindex`."""
+    """Fixed when the file is made, and changed only by `reindex`. The `probe` comes with the first vectors."""
 
     embedder: str | None
     span_bytes: int
+    probe: bytes | None = None  # the embedder's codes for a fixed text
+    language: str | None = None  # reserved
+
+
+class Versions(NamedTuple):
+    """Of the file's layout, and of what made its snapshots and derived rows."""
+
+    format: int
+    analyzer: str | None
+    rules: int | None
+
+
+class ScopeEntry(NamedTuple):
+    """The `generation` is random. It stays for as long as the scope is only appended to."""
+
+    id: int
+    generation: int
+
+    @classmethod
+    def new(cls, number: int) -> Self:
+        return cls(number, secrets.randbits(63))
 
 
 def snapshot_table(scope: int, index: str) -> str:
     return f"snapshot_{scope}_{index}"
 
 
-def column_names(table: str) -> list[str]:
-    return [column.partition(":")[0] for column in TABLES[table].split()]
-
-
-def definition(columns: str) -> str:
-    return ", ".join(f'"{name}" {_TYPES[kind]}' for name, kind in (column.split(":") for column in columns.split()))
+def definition(columns: Sequence[Stored]) -> str:
+    return ", ".join(f'"{column.name}" {_TYPES[column.type]}' for column in columns)

@@ -8,9 +8,11 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from prismdb.model.columns import Stored
 from prismdb.storage import schema
 
 Columns = Mapping[str, NDArray[Any]]
+Rows = Mapping[str, Columns]  # by table
 
 _MOST_BOUND_ROWS = 24  # more go in faster as arrays than as parameters
 
@@ -37,7 +39,7 @@ class Attached:
             for name, values in fetched.items()
         }
 
-    def create(self, table: str, columns: str) -> None:
+    def create(self, table: str, columns: Sequence[Stored]) -> None:
         self.run(f"CREATE OR REPLACE TABLE {self.alias}.{table} ({schema.definition(columns)})")
 
     def insert(self, table: str, columns: Columns) -> None:

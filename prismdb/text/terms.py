@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+from zlib import crc32
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-from prismdb.text.english.words import STOP_WORDS
+from prismdb.text.english.words import STEMMER_SAMPLE, STOP_WORDS
+
+_VERSION = 1
+_SCRIPT_SAMPLE = "C++ x_2 Straße ØRESUND œuvre naïve ﬁn İstanbul Казани الكتاب पुस्तकें 数据库 ひらがな 한국어 ไทย ☕"
 
 _ANALYZER = (
     TextAnalyzerBuilder(Tokenizer.whitespace())
@@ -55,3 +59,8 @@ def keywords(text: str) -> list[str]:
     """The distinct terms that carry meaning; all of them if the text has nothing but stop words."""
     distinct = list(dict.fromkeys(terms(text)))
     return [term for term in distinct if term not in STOP_TERMS] or distinct
+
+
+def analyzer_version() -> str:
+    """Differs when texts would get other terms. The hash notices a change in a library, and the number one here."""
+    return f"{_VERSION}-{crc32(' '.join(terms(f'{STEMMER_SAMPLE} {_SCRIPT_SAMPLE}')).encode()):08x}"

@@ -226,7 +226,7 @@ def test_an_import_commits_in_groups_and_continues_where_it_stopped(path, tmp_pa
         assert (report.unchanged, report.added, report.pending) == (stored, 50 - stored, 0)
         assert stored >= 20
         assert [message.timestamp for message in db.messages("log")] == [None] * 50
-    assert sorted(embedder.seen) == sorted(f"Line {n}." for n in range(40))
+    assert sorted(embedder.seen[1:]) == sorted(f"Line {n}." for n in range(40))
 
 
 def test_an_old_export_does_not_undo_a_revision(db, tmp_path):

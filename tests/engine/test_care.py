@@ -136,13 +136,15 @@ def test_the_fingerprint_follows_the_content_alone(tmp_path, embedder):
         ("UPDATE messages SET text = replace(text, 'MySQL', 'MyXQL')", "does not match its hash"),
         ('UPDATE passages SET "end" = "end" - 1', "do not cover"),
         ('UPDATE parts SET "end" = 9999', "does not resolve"),
-        ("UPDATE links SET target_anchor = 99", "link's end"),
+        ("UPDATE links SET to_anchor = 99", "links.to_anchor"),
         ("UPDATE notes SET text = 'Other words.'", "note does not match"),
         ("DELETE FROM messages WHERE id = '2'", "disagree with its log"),
     ],
 )
 def test_verify_finds_tampering(path, statement, problem):
     shutil.copy(Path(__file__).with_name("format-1.prism"), path)
+    with prismdb.open(path, embedder=None) as db:
+        db.add(prismdb.Message("tool", "Enough to fill the tables.", metadata={"load": "x" * 66_000}), source="bulk")
     with duckdb.connect(path) as connection:
         connection.execute(statement)
     with prismdb.open(path, embedder=None) as db:

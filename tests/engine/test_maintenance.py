@@ -28,7 +28,7 @@ def test_a_small_add_returns_fully_indexed_and_equal_text_is_embedded_once(db, e
     assert db.add(["Same words.", "Same words."]).pending == 0
     db.add("Same words.")
     assert db.stats()["backlog"] == {"vectors": 0, "derived": 0, "snapshots": 0, "parked": 0}
-    assert (db.stats()["vectors"], embedder.seen) == (3, ["Same words."])
+    assert (db.stats()["vectors"], embedder.seen[1:]) == (1, ["Same words."])  # the first was the probe
 
 
 def test_manual_work_waits_shows_and_survives_a_restart(path, embedder):
@@ -61,7 +61,7 @@ def test_maintain_stops_at_a_deadline_a_budget_or_cancellation(path, embedder):
         cancel.clear()
         assert 0 < db.maintain(cancel=cancel).pending < 190
         assert db.maintain().done
-    assert sorted(embedder.seen) == sorted(MANY)
+    assert sorted(embedder.seen[1:]) == sorted(MANY)
 
 
 def test_holds_nest_and_the_work_is_done_once_at_the_end(path, embedder):

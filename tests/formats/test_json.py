@@ -104,7 +104,7 @@ def test_times_are_kept_or_unknown_and_never_guessed(read):
     with pytest.raises(InputError, match=r"03/04/2024.*record 3.*date_order"):
         read("c.json", chat)
     times = [message.timestamp for message in read("c.json", chat, date_order="mdy").messages]
-    assert times == [datetime.fromtimestamp(1_700_000_000, UTC), None, datetime(2024, 3, 4, tzinfo=UTC)]
+    assert times == [datetime.fromtimestamp(1_700_000_000, UTC), None, datetime(2024, 3, 4)]
 
 
 def test_an_id_that_comes_again_loses_no_words_and_revises_nothing(read):

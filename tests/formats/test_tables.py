@@ -4,6 +4,7 @@ import pytest
 
 from prismdb.formats.files import read_path
 from prismdb.model.errors import InputError
+from prismdb.model.times import to_datetime
 
 CLEAN = """time,speaker,text
 2024-03-15 09:30,José,"See you at the café, Zoë.
@@ -34,7 +35,7 @@ def delimited(delimiter):
 def test_a_table_reads_the_same_however_it_was_saved(read, saved):
     got = read("chat.csv", saved)
     assert got.turns == TURNS
-    assert (got.messages[0].name, got.messages[0].timestamp) == ("José", datetime(2024, 3, 15, 9, 30, tzinfo=UTC))
+    assert (got.messages[0].name, got.messages[0].timestamp) == ("José", datetime(2024, 3, 15, 9, 30))
 
 
 def test_a_table_without_an_extension_is_known_by_its_header(read):
@@ -106,12 +107,12 @@ def test_a_stray_quote_swallows_no_rows(read):
 )
 def test_usual_date_spellings(read, spelling):
     [message] = read("c.csv", f'time,text\n"{spelling}",Hi\n').messages
-    assert message.timestamp == datetime(2024, 3, 15, 9, 30, tzinfo=UTC)
+    assert to_datetime(message.timestamp) == datetime(2024, 3, 15, 9, 30, tzinfo=UTC)
 
 
 def test_a_date_and_a_time_in_two_columns_are_joined_and_a_time_alone_is_unknown(read):
     got = read("c.csv", "date,time,text\n2024-03-15,9:30,Hi\n,9:31,Yes\n")
-    assert [each.timestamp for each in got.messages] == [datetime(2024, 3, 15, 9, 30, tzinfo=UTC), None]
+    assert [each.timestamp for each in got.messages] == [datetime(2024, 3, 15, 9, 30), None]
 
 
 def test_one_telling_date_settles_the_order_for_the_whole_file(read):
@@ -128,14 +129,14 @@ def test_ambiguous_dates_are_refused_before_any_message(write, dates):
 @pytest.mark.parametrize("time", ["", "-", "N/A", "0930", "0.5"])
 def test_a_date_is_kept_when_the_time_beside_it_says_nothing(read, time):
     [message] = read("c.csv", f"date,time,text\n2024-03-15,{time},Hi\n").messages
-    assert message.timestamp == datetime(2024, 3, 15, tzinfo=UTC)
+    assert message.timestamp == datetime(2024, 3, 15)
 
 
 @pytest.mark.parametrize(("number", "day"), [(20240315, 15), (45367, 16), (12.5, None), (float("nan"), None)])
 def test_a_number_is_the_same_time_in_json_as_in_a_table(read, number, day):
     [record] = read("c.json", [{"role": "user", "text": "Hi", "time": number}]).messages
     [row] = read("c.csv", f"text,time\nHi,{number}\n").messages
-    assert record.timestamp == row.timestamp == (day and datetime(2024, 3, day, tzinfo=UTC))
+    assert record.timestamp == row.timestamp == (day and datetime(2024, 3, day))
 
 
 @pytest.mark.parametrize(

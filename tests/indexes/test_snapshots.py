@@ -12,7 +12,7 @@ from prismdb.indexes.hnsw import Hnsw
 from prismdb.indexes.segments import Segments
 
 SIZE = 20_100
-ALL = ["graph", "temporal", "text", "vector"]
+ALL = ["text", "vector"]
 
 
 class Given:
@@ -60,16 +60,15 @@ def test_a_large_scope_answers_from_snapshots_without_rebuilding(large, monkeypa
         assert db.search(f"item {SIZE}", mode="vector")[0].text == f"item {SIZE}"
 
 
-def test_damaged_snapshots_are_reported_worked_round_and_rebuilt(large):
+@pytest.mark.parametrize("damage", ["UPDATE snapshot_1_text SET data = 'garbage'::BLOB", "DROP TABLE snapshot_1_text"])
+def test_damaged_snapshots_are_reported_worked_round_and_rebuilt(large, damage):
     with duckdb.connect(large) as connection:
         graph = msgpack.unpackb(connection.sql("SELECT data FROM snapshot_1_vector").fetchall()[0][0])
         spoilt = msgpack.packb(graph | {"bottom": b"\x05\0\0\0\xff\xff\xff\x7f" + graph["bottom"][8:]})
         connection.execute("UPDATE snapshot_1_vector SET data = ?, checksum = ?", [spoilt, zlib.crc32(spoilt)])
-        connection.execute("UPDATE snapshot_1_text SET data = 'garbage'::BLOB")
-        connection.execute("DROP TABLE snapshot_1_temporal")
-        connection.execute("DELETE FROM snapshot_1_graph")
+        connection.execute(damage)
     with prismdb.open(large, embedder=Given(), maintenance="manual") as db:
-        assert len(db.verify().problems) == 4
+        assert len(db.verify().problems) == 2
         check_answers(db)
         assert db.maintain().done
         assert (db.verify().problems, db.stats()["spans"]) == ([], SIZE)

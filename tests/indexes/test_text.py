@@ -18,11 +18,12 @@ def test_sealed_and_buffered_passages_are_scored_alike(path, texts):
         db.add(texts)
         scores = [hit.score for hit in db.search("w5 w17", mode="text", k=999)]
     documents = [text.split() for text in texts]
-    mean_length = sum(map(len, documents[:512])) / 512
+    distinct, sealed = ([text.split() for text in set(some)] for some in (texts, texts[:512]))
+    mean_length = sum(map(len, sealed)) / len(sealed)
 
     def bm25(document, term):
-        holding, count = sum(term in each for each in documents), document.count(term)
-        idf = math.log(1 + (700 - holding + 0.5) / (holding + 0.5))
+        holding, count = sum(term in each for each in distinct), document.count(term)
+        idf = math.log(1 + (len(distinct) - holding + 0.5) / (holding + 0.5))
         return idf * count * 2.2 / (count + 1.2 * (0.25 + 0.75 * len(document) / mean_length))
 
     expected = [bm25(each, "w5") + bm25(each, "w17") for each in documents if {"w5", "w17"} & {*each}]

@@ -54,14 +54,14 @@ def as_sqlite(path):
         (lambda path: sql(path, "CREATE TABLE t (a INT)"), "DuckDB database, but not a prismdb file"),
         (lambda path: os.truncate(made(path), path.stat().st_size // 3), "truncated"),
         (lambda path: os.truncate(made(path), 100), "truncated"),
-        (lambda path: sql(made(path), "UPDATE prismdb SET format = 2"), "format 2.*upgrade"),
+        (lambda path: sql(made(path), "UPDATE prismdb SET format = 99"), "format 99.*upgrade"),
         (lambda path: sql(made(path), "DELETE FROM scopes"), "damaged"),
         (lambda path: sql(made(path), "UPDATE recent SET state = 'x'"), "damaged"),
         (lambda path: sql(made(path), "CREATE VIEW spy AS SELECT 1"), "view spy"),
         (lambda path: sql(made(path), "CREATE MACRO max(a) AS 1"), "macro max"),
         (
             lambda path: sql(
-                made(path), "CREATE TRIGGER spy AFTER INSERT ON sources FOR EACH STATEMENT DELETE FROM veils"
+                made(path), "CREATE TRIGGER spy AFTER INSERT ON sources FOR EACH STATEMENT DELETE FROM notes"
             ),
             "trigger spy",
         ),

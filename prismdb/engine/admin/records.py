@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
-from typing import Any
 
 from prismdb.engine.write import appending
-from prismdb.engine.write.checking import checked_message
+from prismdb.engine.write.checking import checked_description, checked_message
 from prismdb.indexes import Indexes
 from prismdb.model import limits
 from prismdb.model.capsule import format_id, parse_id
@@ -13,36 +12,18 @@ from prismdb.model.catalog import Catalog
 from prismdb.model.errors import InputError
 from prismdb.model.message import Message, Place
 from prismdb.model.pointer import Pointer
-from prismdb.model.times import UNKNOWN_TIME, from_micros, to_datetime, to_micros
+from prismdb.model.times import AS_WRITTEN, INSTANT, UNKNOWN_TIME, MessageDate, from_micros, to_datetime, to_micros
+from prismdb.storage.upgrades import Record
 
-Record = dict[str, Any]
+_ZONE_NAMES = {AS_WRITTEN: "as written", INSTANT: "instant"}
+_ZONES = {name: zone for zone, name in _ZONE_NAMES.items()}
+_DAY_SECONDS = 86_400
 
 
 def records_of(indexes: Indexes) -> Iterator[Record]:
     catalog = indexes.catalog
-    messages, passages, parts, links, veils = (
-        catalog.messages,
-        catalog.passages,
-        catalog.parts,
-        catalog.links,
-        catalog.veils,
-    )
-    for row in range(len(messages)):
-        details = catalog.details(row)
-        yield {
-            "type": "message",
-            "source": catalog.sources.name[messages.source[row]],
-            "id": messages.id[row],
-            "revision": int(messages.revision[row]),
-            "position": int(messages.position[row]),
-            "role": messages.role[row],
-            "name": messages.name[row],
-            "session": messages.session[row],
-            "timestamp": _written(messages.time[row]),
-            "stamped": bool(messages.stamped[row]),
-            "content": catalog.content(row),
-            **details._asdict(),
-        }
+    passages, parts, links, log = catalog.passages, catalog.parts, catalog.links, catalog.visibility
+    yield from (_message_record(catalog, row) for row in range(len(catalog.messages)))
     for passage, note in catalog.note_rows.items():
         cited = indexes.graph.parts_of(int(passages.id[passage]))
         yield {
@@ -55,13 +36,36 @@ def records_of(indexes: Indexes) -> Iterator[Record]:
     for row in range(len(links)):
         yield {
             "type": "link",
-            "from": _link_end(catalog, int(links.origin[row]), int(links.origin_anchor[row])),
-            "to": _link_end(catalog, int(links.target[row]), int(links.target_anchor[row])),
+            "from": _link_end(catalog, int(links.from_id[row]), int(links.from_anchor[row])),
+            "to": _link_end(catalog, int(links.to_id[row]), int(links.to_anchor[row])),
             "relation": links.relation[row],
         }
-    for source, origin, hidden in zip(veils.source, veils.origin, veils.hidden, strict=True):
-        message = None if origin < 0 else messages.id[origin]
-        yield {"type": "veil", "source": catalog.sources.name[source], "message": message, "hidden": bool(hidden)}
+    for source, row, hidden in zip(log.source, log.message, log.hidden, strict=True):
+        message = None if row < 0 else catalog.messages.id[row]
+        yield {"type": "visibility", "source": catalog.sources.name[source], "message": message, "hidden": bool(hidden)}
+    for source in catalog.description_rows:
+        if any(description := catalog.description(source)):
+            yield {"type": "description", "source": catalog.sources.name[source], **description._asdict()}
+
+
+def _message_record(catalog: Catalog, row: int) -> Record:
+    messages, zone = catalog.messages, int(catalog.messages.zone[row])
+    return {
+        "type": "message",
+        "source": catalog.sources.name[messages.source[row]],
+        "id": messages.id[row],
+        "revision": int(messages.revision[row]),
+        "position": int(messages.position[row]),
+        "role": messages.role[row],
+        "name": messages.name[row],
+        "session": messages.session[row],
+        "timestamp": _written(messages.time[row]),
+        "zone": _ZONE_NAMES.get(zone, zone),
+        "stamped": bool(messages.stamped[row]),
+        "valid_from": _written(messages.valid_from[row]),
+        "content": catalog.content(row),
+        **catalog.details(row)._asdict(),
+    }
 
 
 def _written(time: int) -> str | None:
@@ -74,7 +78,7 @@ def _pointer(catalog: Catalog, message: int, start: int, end: int) -> str:
 
 
 def _link_end(catalog: Catalog, capsule: int, anchor: int) -> Record:
-    """A span goes by its place, since its id changes when its message is cut anew."""
+    """A span goes by its range, since its id changes when its message is cut anew."""
     passages = catalog.passages
     if anchor in catalog.note_rows:
         return {"note": format_id(capsule)}
@@ -86,46 +90,67 @@ def replay(records: Iterable[Record], indexes: Indexes, span_bytes: int) -> None
     for kind, run in groupby(records, lambda record: record["type"]):
         if kind == "message":
             _replay_messages(run, indexes, span_bytes)
-            continue
-        for record in run:
-            if kind == "note":
-                text = limits.checked_text("a note", record["text"], limits.NOTE_CHARS)
-                cites = [Pointer.parse(pointer) for pointer in record["cites"]]
-                note_kind, time = (
-                    limits.checked_name("kind", record["kind"]),
-                    to_micros(to_datetime(record["timestamp"])),
-                )
-                appending.append_note(indexes, note_kind, text, cites, time)
-            elif kind == "link":
-                (origin, origin_anchor), (target, target_anchor) = (
-                    _found(indexes, record[end]) for end in ("from", "to")
-                )
-                relation = limits.checked_name("relation", record["relation"])
-                appending.append_link(indexes, origin, target, relation, (origin_anchor, target_anchor))
-            elif kind == "veil":
-                if record["source"] not in indexes.catalog.source_rows:  # hidden, and its messages forgotten
-                    indexes.catalog.sources.append([(limits.checked_name("source", record["source"]),)])
-                    indexes.refresh()
-                appending.append_visibility(indexes, record["source"], record["message"], bool(record["hidden"]))
-            else:
-                raise InputError(f"{kind!r:.80} is not a type of record")
+        elif kind in _REPLAYS:
+            for record in run:
+                _REPLAYS[kind](record, indexes)
+        else:
+            raise InputError(f"{kind!r:.80} is not a type of record")
+
+
+def _replay_note(record: Record, indexes: Indexes) -> None:
+    text = limits.checked_text("a note", record["text"], limits.NOTE_CHARS)
+    kind, cites = limits.checked_name("kind", record["kind"]), [Pointer.parse(each) for each in record["cites"]]
+    appending.append_note(indexes, kind, text, cites, to_micros(to_datetime(record["timestamp"])))
+
+
+def _replay_link(record: Record, indexes: Indexes) -> None:
+    (from_id, from_anchor), (to_id, to_anchor) = _found(indexes, record["from"]), _found(indexes, record["to"])
+    relation = limits.checked_name("relation", record["relation"])
+    appending.append_link(indexes, from_id, to_id, relation, (from_anchor, to_anchor))
+
+
+def _replay_visibility(record: Record, indexes: Indexes) -> None:
+    if record["source"] not in indexes.catalog.source_rows:  # hidden, and its messages forgotten
+        indexes.catalog.sources.append([(limits.checked_name("source", record["source"]),)])
+        indexes.refresh()
+    appending.append_visibility(indexes, record["source"], record["message"], bool(record["hidden"]))
+
+
+def _replay_description(record: Record, indexes: Indexes) -> None:
+    appending.append_description(indexes, record["source"], checked_description(record["title"], record["metadata"]))
+
+
+_REPLAYS = {
+    "note": _replay_note,
+    "link": _replay_link,
+    "visibility": _replay_visibility,
+    "description": _replay_description,
+}
 
 
 def _replay_messages(records: Iterable[Record], indexes: Indexes, span_bytes: int) -> None:
     appender = appending.MessageAppender(indexes, span_bytes)
     for record in records:
-        given = {
-            name: record[name] for name in ("role", "content", "name", "timestamp", "session", "metadata", "call_id")
-        }
+        given = {name: record[name] for name in ("role", "content", "name", "session", "metadata", "call_id")}
         places = tuple(Place(int(offset), label) for offset, label in record["places"])
         new = checked_message(limits.checked_name("source", record["source"]), Message(**given, places=places), {})
         message_id = limits.checked_name("id", record["id"])
         latest = appender.latest(new.source, message_id)
         if record["revision"] != (latest.number + 1 if latest else 1):
             raise InputError(f"the revisions of the message {message_id!r} are out of order")
-        time = UNKNOWN_TIME if new.time is None else new.time
-        appender.append(new, message_id, time, bool(record["stamped"]), int(record["position"]))
+        date = MessageDate(_read(record["timestamp"]), _zone(record["zone"]), bool(record["stamped"]))
+        appender.append(new, message_id, date, _read(record["valid_from"]), int(record["position"]))
     appender.finish()
+
+
+def _read(time: str | None) -> int:
+    return UNKNOWN_TIME if time is None else to_micros(to_datetime(time))
+
+
+def _zone(written: str | int) -> int:
+    if isinstance(written, int) and abs(written) >= _DAY_SECONDS:
+        raise InputError(f"a zone of {written} seconds is more than a day from UTC")
+    return written if isinstance(written, int) else _ZONES[written]
 
 
 def _found(indexes: Indexes, end: Mapping[str, str]) -> tuple[int, int]:

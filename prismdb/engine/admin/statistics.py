@@ -28,7 +28,7 @@ def statistics(store: Store, indexes: Indexes) -> dict[str, Any]:
         "capsules": sum(kinds.values()),
         "kinds": kinds,
         "edges": len(catalog.edges) + len(catalog.links),
-        "vectors": int(np.count_nonzero(catalog.embedded)),
+        "vectors": catalog.vector_count,
         "embedder": store.settings.embedder,
         "snapshots": sorted(indexes.saved),
         "pending": left.vectors,

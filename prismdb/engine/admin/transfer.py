@@ -6,18 +6,19 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from prismdb.engine.admin.records import Record, records_of, replay
+from prismdb.engine.admin.records import records_of, replay
 from prismdb.engine.store.store import Store
 from prismdb.engine.store.transaction import Transaction
 from prismdb.model.capsule import format_id, parse_id
 from prismdb.model.catalog import Catalog
 from prismdb.model.errors import InputError, PrismError, StorageError
 from prismdb.model.limits import checked_name
+from prismdb.storage import upgrades
 from prismdb.storage.paths import flush, resolved
-from prismdb.storage.schema import Settings
-
-_HEADER = {"type": "prismdb", "version": 1}
+from prismdb.storage.schema import FORMAT, UNKNOWN_SCOPE, Settings
+from prismdb.storage.upgrades import Record
 
 
 def _target(store: Store, path: str | os.PathLike[str], overwrite: bool) -> Path:
@@ -53,11 +54,13 @@ def export(store: Store, path: str | os.PathLike[str], overwrite: bool) -> None:
 
 
 def _all_records(store: Store) -> Iterator[Record]:
-    yield _HEADER
+    yield {"type": "prismdb", "version": FORMAT}
     with store.inspecting() as lease:
-        for scope in sorted(store.scope_ids):
+        for scope in sorted(store.head.scopes):
             yield from ({"scope": scope} | record for record in records_of(store.load(lease, scope)))
-        yield from ({"type": "forgotten", "fingerprint": format_id(each)} for each in sorted(store.forgotten))
+        for fingerprint, scope_hash in sorted(store.head.forgotten.items()):
+            written = None if scope_hash == UNKNOWN_SCOPE else format_id(scope_hash)
+            yield {"type": "forgotten", "fingerprint": format_id(fingerprint), "scope_hash": written}
 
 
 class _Lines:
@@ -67,28 +70,34 @@ class _Lines:
         self._lines, self.number = lines, 0
 
     def __iter__(self) -> Iterator[Record]:
-        count, ended = 0, False
+        count, ended, version = 0, False, FORMAT
         for self.number, line in enumerate(self._lines, 1):  # noqa: B020
             if not line.strip():
                 continue
             record = json.loads(line)
-            if ended or (not count and record != _HEADER):
+            if not count:
+                version = _version(record)
+            if ended or not upgrades.is_known(version):
                 raise InputError("this is not an export that this prismdb reads; to import messages, use `add`")
             ended = record == {"type": "end", "records": count}
             if not ended and record["type"] == "end":
                 raise InputError("the export has lost or gained lines")
             if count and not ended:
-                yield record
+                yield upgrades.export_record(version, record)
             count += 1
         if not ended:
             raise InputError("the export is cut short")
+
+
+def _version(header: object) -> Any:
+    return header.get("version") if isinstance(header, dict) and header.get("type") == "prismdb" else None
 
 
 def restore(store: Store, path: str | os.PathLike[str]) -> None:
     export = resolved(path)
     try:
         with export.open("rb") as file, store.writing() as transaction:
-            if store.scope_ids:
+            if store.head.scopes:
                 raise StorageError(f"{store.file.path} holds messages already; restore into a new file")
             lines = _Lines(file)
             try:
@@ -107,14 +116,18 @@ def _replay_all(records: Iterable[Record], transaction: Transaction) -> None:
             raise InputError("a scope's records must stand together")
         seen.add(scope)
         if scope is None:
-            transaction.forgotten = transaction.forgotten | {parse_id(record["fingerprint"]) for record in run}
+            transaction.forgotten = {**transaction.forgotten, **dict(map(_forgotten, run))}
         else:
             replay(run, transaction.replace(Catalog(checked_name("scope", scope))), transaction.settings.span_bytes)
+
+
+def _forgotten(record: Record) -> tuple[int, int]:
+    return parse_id(record["fingerprint"]), parse_id(record["scope_hash"]) if record["scope_hash"] else UNKNOWN_SCOPE
 
 
 def recut(store: Store, settings: Settings) -> None:
     """Rewrite the file with spans cut anew and nothing derived."""
     with store.writing() as transaction:
         transaction.settings, transaction.rewritten = settings, True
-        for scope in store.scope_ids:
+        for scope in store.head.scopes:
             replay(records_of(transaction.scope(scope)), transaction.replace(Catalog(scope)), settings.span_bytes)

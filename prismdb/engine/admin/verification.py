@@ -6,17 +6,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from prismdb.engine.admin.records import Record, records_of
+from prismdb.engine.admin.records import records_of
+from prismdb.engine.store.head import Head
 from prismdb.engine.store.store import Store
 from prismdb.indexes import Indexes
 from prismdb.model.capsule import key_of, span_id, text_key
 from prismdb.model.catalog import Catalog
-from prismdb.model.columns import Ints
 from prismdb.model.errors import StorageError
 from prismdb.model.reports import Verification
 from prismdb.model.vectors import from_block
 from prismdb.storage.lease import Lease
 from prismdb.storage.log import ScopeState
+from prismdb.storage.upgrades import Record
 
 _MOST_PROBLEMS = 100
 
@@ -25,16 +26,17 @@ def verify(store: Store) -> Verification:
     problems: list[str] = []
     fingerprint = hashlib.sha256()
     with store.inspecting() as lease:
-        for scope, number in sorted(store.scope_ids.items()):
-            indexes, state = Indexes(Catalog(scope)), store.state(scope)  # from the file, not from memory
+        head = store.head
+        for scope, entry in sorted(head.scopes.items()):
             found: list[str] = []
             try:
-                lease.catch_up(number, indexes.catalog, state.extent)
-                found += _stray_references(indexes.catalog)
+                indexes = Indexes(catalog := _read_afresh(head, lease, scope))
+                found += catalog.stray_references()
                 if not found:
                     indexes.refresh()
-                    found += [*_broken_messages(indexes.catalog), *_broken_parts(indexes.catalog)]
-                    found += _broken_snapshots(indexes, lease, number, state)
+                    found += [*_broken_messages(catalog), *_broken_parts(catalog), *_broken_edges_and_vectors(catalog)]
+                    if not head.is_outdated:
+                        found += _broken_snapshots(indexes, lease, entry.id, head.state(scope))
                     for line in _content(indexes):
                         fingerprint.update(line)
             except (StorageError, ValueError, TypeError, LookupError) as error:
@@ -43,27 +45,25 @@ def verify(store: Store) -> Verification:
     return Verification(problems, fingerprint.hexdigest())
 
 
-def _stray_references(catalog: Catalog) -> Iterator[str]:
-    c = catalog
-    blocks = [from_block(*block) for block in zip(c.vectors.passages, c.vectors.codes, strict=True)]
-    embedded = np.concatenate([np.empty(0, np.int64), *(rows for rows, _ in blocks)])
-    references: list[tuple[str, Ints, int]] = [
-        ("a message's source", c.messages.source, len(c.sources)),
-        ("a revision's message", c.messages.origin, len(c.messages)),
-        ("a capsule's message", np.r_[c.passages.message, c.parts.message], len(c.messages)),
-        ("a part's span", np.r_[c.parts.first, c.parts.last], len(c.passages)),
-        ("a note's capsule", c.notes.passage, len(c.passages)),
-        ("a vector's capsule", embedded, len(c.passages)),
-        ("a link's end", np.r_[c.links.origin_anchor, c.links.target_anchor], len(c.passages)),
-        ("a mention's span", c.mentions.passage, len(c.passages)),
-        ("a hidden source", c.veils.source, len(c.sources)),
-        ("a hidden message", c.veils.origin[c.veils.origin != -1], len(c.messages)),
-    ]
-    yield from (f"{what} does not exist" for what, rows, size in references if ((rows < 0) | (rows >= size)).any())
-    if not np.isin(np.r_[c.edges.origin, c.edges.target], np.r_[c.passages.id, c.parts.capsule]).all():
+def _read_afresh(head: Head, lease: Lease, scope: str) -> Catalog:
+    catalog, number, extent = Catalog(scope), head.scopes[scope].id, head.state(scope).extent
+    if head.is_outdated:
+        lease.read_outdated(head.format, number, catalog, extent)
+    else:
+        lease.catch_up(number, catalog, extent)
+    return catalog
+
+
+def _broken_edges_and_vectors(catalog: Catalog) -> Iterator[str]:
+    ends = np.r_[catalog.edges.from_id, catalog.edges.to_id]
+    if not np.isin(ends, np.r_[catalog.passages.id, catalog.parts.capsule]).all():
         yield "an edge leads to no capsule"
-    if len(np.unique(embedded)) < len(embedded) or len({codes.shape[1] for _, codes in blocks}) > 1:
-        yield "vectors are repeated, or differ in dimension"
+    blocks = list(map(from_block, catalog.vectors.passages, catalog.vectors.codes))
+    embedded = np.concatenate([np.empty(0, np.int64), *(rows for rows, _ in blocks)])
+    if not np.array_equal(np.unique(catalog.texts.first[embedded]), np.sort(embedded)):
+        yield "a text has more than one vector, or has it under another passage than its first"
+    if len({codes.shape[1] for _, codes in blocks}) > 1:
+        yield "vectors differ in dimension"
 
 
 def _broken_messages(catalog: Catalog) -> Iterator[str]:
@@ -116,15 +116,16 @@ def _broken_snapshots(indexes: Indexes, lease: Lease, scope: int, state: ScopeSt
 
 
 def _content(indexes: Indexes) -> list[bytes]:
-    """What callers wrote, free of when they wrote it and in what order across sources."""
+    """What callers wrote, free of when they wrote it, in which zone, and in what order across sources."""
     catalog = indexes.catalog
     hidden, lines = iter(catalog.hidden().tolist()), []
     for record in records_of(indexes):
         content: Record = record | {"scope": catalog.scope}
         if record["type"] == "message":
             content["hidden"] = next(hidden)
+            del content["zone"], content["valid_from"]
         if record["type"] == "note" or content.pop("stamped", False):
             del content["timestamp"]
-        if record["type"] != "veil":
+        if record["type"] != "visibility":
             lines.append(hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest())
     return sorted(lines)

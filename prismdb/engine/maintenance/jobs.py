@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgpack
@@ -11,18 +11,16 @@ import numpy as np
 from prismdb.embedding.deadline import deadline
 from prismdb.engine.embedder import CheckedEmbedder, Embedded
 from prismdb.engine.store import backlog
+from prismdb.engine.store.deriving import STEP_SPANS, append_derived, derive_next
 from prismdb.engine.store.store import Store
+from prismdb.engine.store.vectors import store_vectors
 from prismdb.indexes import Indexes
 from prismdb.indexes.hnsw import Hnsw
-from prismdb.ingest.derive import Derived, derive
-from prismdb.model.reports import Job
-
-Progress = Callable[[str, int, int | None], None]
+from prismdb.model.reports import Job, Progress
 
 _EMBED_CALL = 64
 _EMBED_STEP = 16_384
 _EMBED_STEP_SECONDS = 2.0  # the most work that a crash can cost
-DERIVE_STEP_SPANS = 4_096  # this handle's other threads wait meanwhile
 _LINK_CALL = 4_096
 
 
@@ -35,6 +33,7 @@ class Run:
     cancelled: Callable[[], bool] = lambda: False
     progress: Progress = lambda stage, done, total: None
     jobs: list[Job] = field(default_factory=list)
+    embeds: bool = True
     kind: str | None = None  # of the job in hand
     error: str | None = None
     outage: bool = False
@@ -48,13 +47,13 @@ class Run:
 
 def embed_step(store: Store, embedder: CheckedEmbedder, scope: str, run: Run, advance: Callable[[int], None]) -> int:
     with store.reading(scope) as indexes:
-        embedder.check_fits(store.settings)
+        embedder.check_name(store.settings)
         catalog, rows = indexes.catalog, backlog.unembedded(indexes)
         rows = rows[~np.isin(catalog.passages.text_key[rows], list(run.failed))][:_EMBED_STEP]
         passages = dict(zip(catalog.passages.text_key[rows].tolist(), rows.tolist(), strict=True))
-        embedded, dimension = Embedded(backlog.known_codes(indexes, passages)), catalog.dimension
-        veils = len(catalog.veils)
-    texts = [(key, row) for key, row in passages.items() if key not in embedded.codes]
+        embedded, settings, dimension = Embedded(), store.settings, catalog.dimension
+        hidings = len(catalog.visibility)
+    texts = list(passages.items())
     taken, until = 0, time.monotonic() + _EMBED_STEP_SECONDS
     try:
         while (
@@ -64,18 +63,18 @@ def embed_step(store: Store, embedder: CheckedEmbedder, scope: str, run: Run, ad
             and (size := run.allows(_EMBED_CALL))
         ):
             with store.reading(scope) as current:
-                if current is not indexes or len(catalog.veils) != veils:
+                if current is not indexes or len(catalog.visibility) != hidings:
                     break  # text may have been forgotten or hidden since, and must not be sent
                 call = {key: catalog.text(row).strip() for key, row in texts[taken : taken + size]}
             with deadline(run.deadline):
-                embedder.passages(call, dimension, embedded, stopped=lambda: not run.allows(1))
+                embedded |= embedder.passages(call, settings, dimension, stopped=lambda: not run.allows(1))
+            dimension = dimension or len(next(iter(embedded.codes.values()), ()))
             taken, run.budget = taken + len(call), run.budget - len(call)
             advance(len(call))
     finally:  # an interrupted run keeps what it has paid for
         if embedded.codes or embedded.failures:
             with store.writing() as transaction:
-                embedder.check_fits(transaction.settings)
-                backlog.attach(transaction.scope(scope), embedded)
+                embedded |= Embedded(outage=store_vectors(transaction, scope, embedder, embedded))
     run.error, run.outage = embedded.error or run.error, embedded.outage is not None
     run.failed |= embedded.failures.keys()
     return len(embedded.codes) + len(embedded.failures)
@@ -88,39 +87,11 @@ def unpark(store: Store, scope: str) -> None:
         indexes.refresh()
 
 
-def derive_next(indexes: Indexes, most_messages: int) -> Derived:
-    catalog = indexes.catalog
-    stop = min(catalog.derived + most_messages, len(catalog.messages))
-    return derive(catalog, range(catalog.derived, stop), _History(indexes))
-
-
-def append_derived(indexes: Indexes, derived: Derived) -> None:
-    catalog = indexes.catalog
-    if derived.messages and derived.messages.start == catalog.derived:  # or another writer was quicker
-        catalog.parts.append(derived.parts)
-        catalog.edges.append(derived.edges)
-        catalog.mentions.append(derived.mentions)
-        catalog.derived = derived.messages.stop
-        indexes.refresh()
-
-
-@dataclass(frozen=True)
-class _History:
-    """Opens the text index only if a rule asks for it."""
-
-    indexes: Indexes
-
-    def latest(self, terms: Sequence[str], at_least: int, before: int, limit: int) -> list[int]:
-        return self.indexes.text.latest(terms, at_least, before, limit)
-
-
 def derive_step(store: Store, scope: str, run: Run, advance: Callable[[int], None]) -> int:
     with store.reading(scope) as indexes:
-        catalog = indexes.catalog
-        if catalog.derived == len(catalog.messages):
+        if indexes.catalog.derived == len(indexes.catalog.messages):
             return 0
-        spans = catalog.span_count[catalog.derived : catalog.derived + DERIVE_STEP_SPANS].cumsum()
-        derived = derive_next(indexes, run.allows(max(1, int(spans.searchsorted(DERIVE_STEP_SPANS)))))
+        derived = derive_next(indexes, run.allows(STEP_SPANS))
     with store.writing() as transaction:
         if transaction.scope(scope) is indexes:  # or the file was rewritten, and its rows with it
             append_derived(indexes, derived)
@@ -135,7 +106,7 @@ def snapshot_step(store: Store, scope: str, run: Run, advance: Callable[[int], N
         if not due:
             return 0
         name = due[0]
-        covered, snapshot = len(indexes.catalog.passages), None if name == "vector" else indexes.index(name).snapshot()
+        covered, snapshot = len(indexes.catalog.passages), None if name == "vector" else indexes.text.snapshot()
     if snapshot is None:
         graph = _extended_graph(store, indexes, run)
         if graph is None:

@@ -9,10 +9,10 @@ from functools import partial
 
 from prismdb.engine.embedder import CurrentEmbedder
 from prismdb.engine.maintenance import jobs
-from prismdb.engine.maintenance.jobs import Progress, Run
+from prismdb.engine.maintenance.jobs import Run
 from prismdb.engine.store.store import Store
 from prismdb.model.errors import PrismError
-from prismdb.model.reports import Backlog, Job
+from prismdb.model.reports import Backlog, Job, Progress
 from prismdb.storage.locks import LONGEST_PAUSE
 
 Step = Callable[[str, Run, Callable[[int], None]], int]
@@ -28,11 +28,11 @@ class Maintenance:
         store: Store,
         embedder: CurrentEmbedder,
         automatic: bool,
-        on_progress: Progress | None,
+        progress: Progress,
         on_job: Callable[[Job], None] | None,
     ) -> None:
         self.automatic = automatic and not store.read_only
-        self.progress: Progress = on_progress or Run.progress
+        self.progress = progress
         self._store, self._embedder, self._on_job = store, embedder, on_job
         self.start_over()
 
@@ -52,7 +52,7 @@ class Maintenance:
     def run(self, scope: str, run: Run, since: float) -> None:
         """Work off a scope's backlog. Deriving comes first: it is quick, and improves packs at once."""
         self._repeat("derive", partial(jobs.derive_step, self._store), scope, run, since)
-        if embedder := self._embedder():
+        if run.embeds and (embedder := self._embedder()):
             self._repeat("embed", partial(jobs.embed_step, self._store, embedder), scope, run, since)
         self._repeat("snapshot", partial(jobs.snapshot_step, self._store), scope, run, since)
 

@@ -1,6 +1,7 @@
 """The scopes that are held in memory."""
 
 from collections import OrderedDict
+from collections.abc import Container
 from typing import NamedTuple
 
 from prismdb.indexes import Indexes
@@ -28,7 +29,7 @@ class ScopeCache:
     def get(self, scope: str, state: ScopeState) -> Indexes | None:
         """The scope, if it is here in that state."""
         cached = self._scopes.get(scope)
-        if cached is None or cached.state is not state:
+        if cached is None or cached.state != state:
             return None
         self._scopes.move_to_end(scope)
         return cached.indexes
@@ -38,10 +39,13 @@ class ScopeCache:
         self.pop(catalog.scope)
         while self._weight > _MOST_BYTES and len(self._scopes) > 1:
             self.pop(next(iter(self._scopes)))
-        indexes.saved = state.snapshots
         weight = _SCOPE_BYTES + _PASSAGE_BYTES * len(catalog.passages)
         self._scopes[catalog.scope] = Cached(indexes, state, weight)
         self._weight += weight
+
+    def keep_only(self, scopes: Container[str]) -> None:
+        for scope in [scope for scope in self._scopes if scope not in scopes]:
+            self.pop(scope)
 
     def pop(self, scope: str) -> Cached | None:
         cached = self._scopes.pop(scope, None)

@@ -1,63 +1,60 @@
 """Keeps the scopes in memory in step with the file."""
 
 import threading
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from prismdb.engine.store import outdated
+from prismdb.engine.store.backlog import state_of
 from prismdb.engine.store.cache import ScopeCache
+from prismdb.engine.store.head import NO_STATE, Head, current_versions
 from prismdb.engine.store.transaction import Transaction
 from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.model.errors import StorageError
-from prismdb.model.reports import Backlog
+from prismdb.model.reports import Backlog, Progress
 from prismdb.storage.file import PrismFile
 from prismdb.storage.lease import Lease
 from prismdb.storage.locks import Timeout
-from prismdb.storage.log import Commit, ScopeState, rows_beyond
+from prismdb.storage.log import ScopeState
 from prismdb.storage.rewrite import fill
-from prismdb.storage.schema import Settings
-
-_NO_STATE = ScopeState()
+from prismdb.storage.rows import rows_beyond
+from prismdb.storage.schema import ScopeEntry, Settings
 
 
 class Store:
     """One lock guards all of it. It is never held while waiting for another process."""
 
-    settings: Settings
-    forgotten: set[int]
+    head: Head  # from the first lease on
 
-    def __init__(self, file: PrismFile, read_only: bool) -> None:
+    def __init__(self, file: PrismFile, read_only: bool, progress: Progress) -> None:
         self.file = file
         self.read_only = read_only
         self.closed = False
+        self._progress = progress
         self.start_over()
 
     def start_over(self) -> None:
         self.lock = threading.RLock()
-        self._forget_file()
-
-    def _forget_file(self) -> None:
-        self.scope_ids: dict[str, int] = {}
         self._signature: Hashable = None
-        self._last: Commit | None = None
-        self._states: dict[int, ScopeState] = {}
+        self._knows_head = False
         self._cache = ScopeCache()
 
     def close(self) -> None:
         with self.lock:
-            self.closed = True
-            self._forget_file()
+            self.closed, self._cache = True, ScopeCache()
             self.file.disconnect()
 
-    def state(self, scope: str) -> ScopeState:
-        return self._states.get(self.scope_ids.get(scope, -1), _NO_STATE)
+    @property
+    def settings(self) -> Settings:
+        return self.head.settings
 
     def backlog(self, indexes: Indexes) -> Backlog:
         """What the scope's last commit left to do, and the snapshots that have been found damaged since."""
-        left = self.state(indexes.catalog.scope).backlog
-        return replace(left, snapshots=max(left.snapshots, len(indexes.damaged)))
+        state = state_of(indexes, self.settings) if self.head.is_outdated else self.head.state(indexes.catalog.scope)
+        return replace(state.backlog, snapshots=max(state.backlog.snapshots, len(indexes.damaged)))
 
     def check_writable(self) -> None:
         self._check_open()
@@ -75,17 +72,17 @@ class Store:
     def scopes(self) -> dict[str, ScopeState]:
         with self.lock:
             if self._is_current():
-                return {scope: self.state(scope) for scope in sorted(self.scope_ids)}
+                return {scope: self.head.state(scope) for scope in sorted(self.head.scopes)}
         with self.inspecting():
-            return {scope: self.state(scope) for scope in sorted(self.scope_ids)}
+            return {scope: self.head.state(scope) for scope in sorted(self.head.scopes)}
 
     @contextmanager
     def reading(self, scope: str) -> Iterator[Indexes]:
         """A scope as of the file's last commit. If nothing has changed, this does not touch DuckDB."""
         with self.lock:
             if self._is_current():
-                known = scope in self.scope_ids
-                if indexes := self._cache.get(scope, self.state(scope)) if known else Indexes(Catalog(scope)):
+                known = scope in self.head.scopes
+                if indexes := self._cache.get(scope, self.head.state(scope)) if known else Indexes(Catalog(scope)):
                     yield indexes
                     return
         with self._attached(self.file.start_timeout(), write=False) as (lease, attachment):
@@ -104,25 +101,41 @@ class Store:
         """Whatever the block appends to catalogs is committed at its end; if it raises, nothing is."""
         self.check_writable()
         timeout = self.file.start_timeout()
-        with self.file.turn(timeout), self._attached(timeout, write=True) as (lease, attachment):
-            transaction = Transaction(lease, self.settings, self.forgotten, self.load)
+        with self.file.turn(timeout), self._upgraded(timeout) as (lease, attachment):
+            transaction = Transaction(lease, self.settings, self.head.forgotten, self.load)
             try:
                 with attachment:
                     yield transaction
                     transaction.finish()
                     (self._draft if transaction.rewritten else self._append)(transaction)
                 if transaction.rewritten:
+                    self._drop(transaction)
                     self.file.publish(anew=False)
                 else:
                     self._signature = self.file.signature()
             except BaseException:
-                self._signature = None
-                for scope in transaction.changed():
-                    self._cache.pop(scope)
+                self._drop(transaction)
                 raise
-            finally:
-                if transaction.rewritten:
-                    self._forget_file()
+
+    def _drop(self, transaction: Transaction) -> None:
+        """Have what it changed read again from the file."""
+        self._signature = None
+        for scope in transaction.changed():
+            self._cache.pop(scope)
+
+    @contextmanager
+    def _upgraded(self, timeout: Timeout) -> Iterator[tuple[Lease, ExitStack]]:
+        """As `_attached`, for writing. An outdated file is first replaced by its upgrade."""
+        with self._attached(timeout, write=True) as (lease, attachment):
+            if not self.head.is_outdated:
+                yield lease, attachment
+                return
+            self._signature, self._cache = None, ScopeCache()
+            with attachment, self.file.draft() as draft:
+                self._copy(lease, draft)
+            self.file.publish(anew=False)
+        with self._attached(self.file.start_timeout(), write=True) as upgraded:
+            yield upgraded
 
     @contextmanager
     def _attached(self, timeout: Timeout, write: bool) -> Iterator[tuple[Lease, ExitStack]]:
@@ -134,88 +147,93 @@ class Store:
                 if lease := attachment.enter_context(self.file.lease(timeout, write=write)):
                     # A reader cannot trust an equal signature: a commit may have come between it and the lease.
                     if not write or signature != self._signature:
-                        self._sync(lease, signature)
+                        self._sync(lease)
+                        self._signature = signature
                     yield lease, attachment
                     return
             timeout.pause()
 
-    def _sync(self, lease: Lease, signature: Hashable) -> None:
-        commits = lease.commits_since(self._last.number) if self._last else []
-        if not commits or not self._last or commits[0][:2] != self._last[:2]:  # new to us, or rewritten
-            self._forget_file()
-            self.settings = lease.checked_settings()
-            self.forgotten = lease.forgotten()
-            commits = lease.commits_since(0)
-        else:
-            del commits[0]
-        if any(commit.scope not in self._states for commit in commits):
-            self.scope_ids = lease.scopes()
-            if {*self.scope_ids.values()} != {*self._states, *(commit.scope for commit in commits)}:
-                raise StorageError(f"{self.file.path} is damaged: its scopes disagree with its log; use a backup")
-        self._take(commits)
-        self._signature = signature
-
-    def _take(self, commits: Iterable[Commit]) -> None:
-        for commit in commits:
-            self._states[commit.scope], self._last = commit.state, commit
+    def _sync(self, lease: Lease) -> None:
+        if self._knows_head and self.head.follow(lease):
+            return
+        earlier, cache = self.head if self._knows_head else None, self._cache
+        self._signature, self._knows_head, self._cache = None, False, ScopeCache()
+        self.head = Head(lease)
+        if earlier:
+            cache.keep_only(self.head.unchanged_since(earlier, lease))
+            self._cache = cache
+        self._knows_head = True
 
     def load(self, lease: Lease, scope: str) -> Indexes:
-        indexes, earlier, _ = self._cache.pop(scope) or (Indexes(Catalog(scope)), _NO_STATE, 0)
-        state = self.state(scope)
-        if state is not earlier:
-            number = self.scope_ids[scope]
+        indexes, earlier, _ = self._cache.pop(scope) or (Indexes(Catalog(scope)), NO_STATE, 0)
+        state = self.head.state(scope)
+        if state != earlier and self.head.is_outdated:
+            indexes = outdated.converted(self.head, lease, scope)
+        elif state != earlier:
+            number = self.head.scopes[scope].id
             lease.catch_up(number, indexes.catalog, state.extent)
             indexes.refresh()
+            indexes.saved = state.snapshots
             for name, covered in state.snapshots.items():
-                # Other indexes catch up cheaply, but a read never extends the vector graph.
-                if earlier is _NO_STATE or (name == "vector" and covered != earlier.snapshots.get(name)):
+                # The text index catches up cheaply, but a read never extends the vector graph.
+                if earlier is NO_STATE or (name == "vector" and covered != earlier.snapshots.get(name)):
                     indexes.offer(name, lease.snapshot(number, name))
         self._cache.put(indexes, state)
         return indexes
 
     def _append(self, transaction: Transaction) -> None:
-        lease, changed = transaction.lease, transaction.changed()
+        lease, changed, head = transaction.lease, transaction.changed(), self.head
         if not changed:
             return
-        unknown = [scope for scope in changed if scope not in self.scope_ids]
-        first = max(self.scope_ids.values(), default=0) + 1 if unknown else 0
-        new_ids = {scope: number for number, scope in enumerate(unknown, first)}
-        changes = {}
+        unknown = [scope for scope in changed if scope not in head.scopes]
+        first = max(head.states, default=0) + 1 if unknown else 0
+        new = {scope: ScopeEntry.new(number) for number, scope in enumerate(unknown, first)}
+        scopes, changes = head.scopes | new if new else head.scopes, {}
         lease.begin()
-        lease.add_scopes(new_ids)
+        lease.add_scopes(new)
+        if transaction.settings != head.settings:
+            lease.save_probe(transaction.settings.probe)
         for scope in changed:
-            indexes, number = transaction.scope(scope), new_ids.get(scope) or self.scope_ids[scope]
+            number = scopes[scope].id
             for name, (_, data) in transaction.snapshots.get(scope, {}).items():
                 lease.save_snapshot(number, name, data)
-            rows = rows_beyond(number, indexes.catalog, self.state(scope).extent)
+            rows = rows_beyond(number, transaction.scope(scope).catalog, head.state(scope).extent)
             changes[number] = transaction.states[scope], rows
-        commits = lease.log.append(self._last, changes)
+        commits = lease.log.append(head.last, changes)
         lease.commit()
-        self.scope_ids |= new_ids
-        self._take(commits)
+        head.settings = transaction.settings
+        head.take(commits, scopes)
         for scope in changed:
-            self._cache.put(transaction.scope(scope), self.state(scope))
+            self._cache.put(transaction.scope(scope), head.state(scope))
 
     def _draft(self, transaction: Transaction) -> None:
         changed = transaction.changed()
-        kept = {scope: number for scope, number in self.scope_ids.items() if scope not in changed}
+        kept = {scope: entry for scope, entry in self.head.scopes.items() if scope not in changed}
         catalogs = [(transaction.scope(scope).catalog, transaction.states[scope]) for scope in changed]
         with self.file.draft() as draft:
-            draft.create(transaction.settings)
-            draft.add_forgotten(transaction.forgotten)
-            fill(draft, transaction.lease, kept, self._states, catalogs)
+            draft.create(transaction.settings, current_versions(), transaction.forgotten)
+            draft.log.inherit(transaction.lease.log)
+            fill(draft, transaction.lease, kept, self.head.states, catalogs)
+
+    def _copy(self, lease: Lease, draft: Lease) -> None:
+        """All of the file, brought up to date if it is outdated."""
+        draft.create(self.settings, current_versions(), self.head.forgotten)
+        if self.head.is_outdated:
+            fill(draft, lease, {}, {}, outdated.all_converted(self.head, lease, self._progress))
+        else:
+            fill(draft, lease, self.head.scopes, self.head.states, ())
 
     def create(self, settings: Settings) -> None:
         with self.file.turn(self.file.start_timeout()):
             if self.file.is_blank():
                 with self.file.draft() as draft:
-                    draft.create(settings)
+                    draft.create(settings, current_versions(), {})
                 self.file.publish(anew=True)
 
     def delete_if_empty(self) -> bool:
         self.check_writable()
         with self.file.turn(self.file.start_timeout()), self.inspecting():
-            if self.scope_ids or self.forgotten:
+            if self.head.scopes or self.head.forgotten:
                 return False
             self.file.path.unlink()
             return True
@@ -224,7 +242,5 @@ class Store:
         target = PrismFile(path, self.file.timeout)
         with target.turn(target.start_timeout()):
             with self.lock, self.file.reaching(target), self.inspecting() as lease, target.draft(self.file) as draft:
-                draft.create(self.settings)
-                draft.add_forgotten(self.forgotten)
-                fill(draft, lease, self.scope_ids, self._states, ())
+                self._copy(lease, draft)
             target.publish(anew=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from prismdb.engine.store.backlog import backlog
+from prismdb.engine.store.backlog import state_of
 from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.storage.lease import Lease
@@ -14,7 +14,7 @@ class Transaction:
     """Rows are appended straight to the catalogs. Anything else makes the commit a rewrite of the file."""
 
     def __init__(
-        self, lease: Lease, settings: Settings, forgotten: set[int], load: Callable[[Lease, str], Indexes]
+        self, lease: Lease, settings: Settings, forgotten: Mapping[int, int], load: Callable[[Lease, str], Indexes]
     ) -> None:
         self.lease = lease
         self.settings = settings
@@ -54,4 +54,4 @@ class Transaction:
                 indexes.saved = {}
             saved = {name: covered for name, (covered, _) in self.snapshots.get(scope, {}).items()}
             indexes.saved = {**indexes.saved, **saved}
-            self.states[scope] = ScopeState(indexes.catalog.extent(), indexes.saved, backlog(indexes, self.settings))
+            self.states[scope] = state_of(indexes, self.settings)

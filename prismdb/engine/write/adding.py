@@ -1,6 +1,6 @@
 """The write that stores messages: which of them are new, which revise another, and which stay forgotten."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,11 +12,11 @@ from prismdb.engine.write.appending import MessageAppender, Revision
 from prismdb.engine.write.checking import CheckedMessage
 from prismdb.engine.write.operations import Operation, Written
 from prismdb.model.capsule import key_of
-from prismdb.model.catalog import Catalog
+from prismdb.model.catalog import Catalog, Description
 from prismdb.model.message import DOCUMENT, Skipped
 from prismdb.model.pointer import Pointer
 from prismdb.model.reports import AddReport
-from prismdb.model.times import UNKNOWN_TIME
+from prismdb.model.times import INSTANT, UNDATED, MessageDate
 
 
 class Added(NamedTuple):
@@ -51,22 +51,23 @@ class AddMessages(Operation[Added]):
     skips: Sequence[Skipped]
     imported: bool
     revive: bool
+    title: str | None = None  # for the messages' source
 
     def texts(self, store: Store) -> Iterator[tuple[int, str]]:
         with store.reading(self.scope) as indexes:
-            fresh, span_bytes = list(self._fresh(indexes.catalog, store.forgotten)), store.settings.span_bytes
+            fresh, span_bytes = list(self._fresh(indexes.catalog, store.head.forgotten)), store.settings.span_bytes
         for new, hidden in fresh:
             spans = new.spans(span_bytes)  # hidden ones are cut now too, while the file is free
             if not hidden:
                 yield from ((key, new.text[start:end]) for start, end, key in spans)
 
-    def _fresh(self, catalog: Catalog, forgotten: set[int]) -> Iterator[tuple[CheckedMessage, bool]]:
+    def _fresh(self, catalog: Catalog, forgotten: Container[int]) -> Iterator[tuple[CheckedMessage, bool]]:
         """The messages that would be stored if this were applied now, and whether each would be hidden."""
         for new in self.messages:
             latest = appending.latest_revision(catalog, new.source, new.id) if new.id else None
             known = latest is not None and self._is_known(new, latest, catalog)
             if not (known or self._stays_forgotten(new, latest, forgotten)):
-                yield new, catalog.hides(new.source, latest.origin if latest else -1)
+                yield new, catalog.hides(new.source, latest.first_revision if latest else -1)
 
     def apply(self, transaction: Transaction, now: int) -> Added:
         indexes = transaction.scope(self.scope)
@@ -80,15 +81,26 @@ class AddMessages(Operation[Added]):
             elif latest is not None and self._is_known(new, latest, catalog):
                 rows.append(latest.row)
             else:
-                stamped = new.time is None and (latest is not None or not self.imported)
-                time = now if stamped else UNKNOWN_TIME if new.time is None else new.time
-                rows.append(appender.append(new, message_id, time, stamped))
+                rows.append(appender.append(new, message_id, *self._times(new, latest, now)))
                 added += latest is None
                 revised += latest is not None
         appender.finish()
+        if rows and self.title is not None:
+            appending.append_description(indexes, self.messages[0].source, Description(self.title, {}))
         return Added(added, revised, [catalog.pointer(row, 0, len(catalog.content(row))) for row in rows], skips)
 
-    def _stays_forgotten(self, new: CheckedMessage, latest: Revision | None, forgotten: set[int]) -> bool:
+    def _times(self, new: CheckedMessage, latest: Revision | None, now: int) -> tuple[MessageDate, int]:
+        """The message's date, and when this revision takes effect."""
+        if new.date:
+            return new.date, new.date.time
+        if latest is None and self.imported:
+            return UNDATED, UNDATED.time
+        # A correction leaves a turn where it was in time, while a document that has changed is new.
+        if latest and new.role != DOCUMENT:
+            return latest.date, now
+        return MessageDate(now, INSTANT, stamped=True), now
+
+    def _stays_forgotten(self, new: CheckedMessage, latest: Revision | None, forgotten: Container[int]) -> bool:
         if self.revive or not forgotten or new.id is None or (latest and latest.digest == new.digest):
             return False
         content = None if self.imported and latest is None else new.digest
@@ -100,7 +112,7 @@ class AddMessages(Operation[Added]):
             return not stored or catalog.details(latest.row).places == new.places
         # An old export must not undo a later revision, while a document that was changed back is news.
         if self.imported and latest.number > 1 and new.role != DOCUMENT:
-            return new.digest in catalog.messages.digest[catalog.messages.origin == latest.origin]
+            return new.digest in catalog.messages.digest[catalog.messages.first_revision == latest.first_revision]
         return False
 
 

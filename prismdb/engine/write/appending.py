@@ -1,26 +1,31 @@
-"""Appending messages, notes, links and veils to a catalog."""
+"""Appending what callers write to a catalog."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import msgpack
 import numpy as np
 
 from prismdb.engine.write.checking import CheckedMessage
+from prismdb.engine.write.revisions import Cut, kept_spans, kept_texts
 from prismdb.indexes import Indexes
+from prismdb.model import limits
 from prismdb.model.capsule import SPAN, format_id, note_id, span_id, text_key
-from prismdb.model.catalog import Catalog
+from prismdb.model.catalog import Catalog, Description
 from prismdb.model.errors import InputError, NotFoundError
 from prismdb.model.pointer import Pointer
+from prismdb.model.times import MessageDate
 from prismdb.planner.view import View
 
 
 class Revision(NamedTuple):
     row: int
     number: int
-    origin: int
+    first_revision: int
     position: int
     digest: int
     role: str
+    date: MessageDate
 
 
 class MessageAppender:
@@ -30,6 +35,8 @@ class MessageAppender:
         self._indexes, self._catalog, self._span_bytes = indexes, indexes.catalog, span_bytes
         self._messages: list[tuple[Any, ...]] = []
         self._spans: list[tuple[Any, ...]] = []
+        self._kept_texts: list[tuple[int, ...]] = []
+        self._cuts: list[Cut] = []
         self._sources: dict[str, int] = {}
         self._latest: dict[tuple[str, str], Revision] = {}
         self._positions: dict[str, int] = {}
@@ -44,33 +51,48 @@ class MessageAppender:
         return self._positions[source]
 
     def append(
-        self, new: CheckedMessage, message_id: str, time: int, stamped: bool, position: int | None = None
+        self, new: CheckedMessage, message_id: str, date: MessageDate, valid_from: int, position: int | None = None
     ) -> int:
         """Append a message, or a revision if its id is known. Returns its row."""
         catalog, source = self._catalog, new.source
         row = len(catalog.messages) + len(self._messages)
         if earlier := self.latest(source, message_id):
-            number, origin, position = earlier.number + 1, earlier.origin, earlier.position
+            number, first, position = earlier.number + 1, earlier.first_revision, earlier.position
         else:
-            number, origin, position = 1, row, self.next_position(source) if position is None else position
+            number, first, position = 1, row, self.next_position(source) if position is None else position
             self._positions[source] = position + 1
         source_row = catalog.source_rows.get(source)
         if source_row is None:
             source_row = self._sources.setdefault(source, len(catalog.sources) + len(self._sources))
-        self._latest[source, message_id] = Revision(row, number, origin, position, new.digest, new.role)
-        address = (source_row, message_id, number, origin, position)
-        self._messages.append(
-            (*address, new.role, new.name, new.session, time, stamped, new.text, new.digest, new.details)
-        )
-        for start, end, key in new.spans(self._span_bytes):
+        self._latest[source, message_id] = Revision(row, number, first, position, new.digest, new.role, date)
+        address, speaker = (source_row, message_id, number, first, position), (new.role, new.name, new.session)
+        self._messages.append((*address, *speaker, *date, valid_from, False, new.text, new.digest, new.details))
+
+        cut = Cut(row, new.text, len(catalog.passages) + len(self._spans), new.spans(self._span_bytes))
+        self._cuts.append(cut)
+        kept_from = [-1] * len(cut.spans)
+        if earlier:
+            before = self._cut_of(earlier.row)
+            kept_from = kept_spans(cut, before)
+            self._kept_texts += kept_texts(cut, before, kept_from)
+        for (start, end, key), kept in zip(cut.spans, kept_from, strict=True):
             capsule = span_id(catalog.scope, source, message_id, number, new.digest, start, end)
-            self._spans.append((capsule, SPAN, row, start, end, key))
+            self._spans.append((capsule, SPAN, row, start, end, key, kept))
         return row
+
+    def _cut_of(self, message: int) -> Cut:
+        catalog, passages = self._catalog, self._catalog.passages
+        if message >= len(catalog.messages):
+            return self._cuts[message - len(catalog.messages)]
+        rows = catalog.spans(message)
+        columns = (column[rows].tolist() for column in (passages.start, passages.end, passages.text_key))
+        return Cut(message, catalog.content(message), rows.start, list(zip(*columns, strict=True)))
 
     def finish(self) -> None:
         if self._messages:
             self._catalog.sources.append((name,) for name in self._sources)
             self._catalog.messages.append(self._messages)
+            self._catalog.kept_texts.append(self._kept_texts)
             self._catalog.passages.append(self._spans)
             self._indexes.refresh()
 
@@ -79,9 +101,24 @@ def latest_revision(catalog: Catalog, source: str, message_id: str) -> Revision 
     row, messages = catalog.latest(source, message_id), catalog.messages
     if row is None:
         return None
-    numbers = (int(column[row]) for column in (messages.revision, messages.origin, messages.position, messages.digest))
-    number, origin, position, digest = numbers
-    return Revision(row, number, origin, position, digest, messages.role[row])
+    columns = messages.revision, messages.first_revision, messages.position, messages.digest
+    number, first, position, digest = (int(column[row]) for column in columns)
+    date = MessageDate(int(messages.time[row]), int(messages.zone[row]), bool(messages.stamped[row]))
+    return Revision(row, number, first, position, digest, messages.role[row], date)
+
+
+def append_description(indexes: Indexes, source: str, change: Description) -> None:
+    """A title of None leaves the one there is, and an empty one removes it. So does None for a key of metadata."""
+    catalog = indexes.catalog
+    row, _ = find_target(catalog, source, None)
+    earlier = catalog.description(row)
+    title = earlier.title if change.title is None else change.title or None
+    metadata = {key: value for key, value in {**earlier.metadata, **change.metadata}.items() if value is not None}
+    if len(packed := msgpack.packb(metadata)) > limits.METADATA_BYTES:
+        raise InputError(f"a source's metadata takes {len(packed):,} bytes; the limit is {limits.METADATA_BYTES:,}")
+    if (title, packed) != (earlier.title, msgpack.packb(earlier.metadata)):
+        catalog.descriptions.append([(row, title, packed)])
+        indexes.refresh()
 
 
 def append_note(indexes: Indexes, kind: str, text: str, cites: Sequence[Pointer], time: int) -> None:
@@ -92,7 +129,7 @@ def append_note(indexes: Indexes, kind: str, text: str, cites: Sequence[Pointer]
     parts = [catalog.part(capsule, kind, catalog.locate(pointer), pointer.start, pointer.end) for pointer in cites]
     if indexes.graph.passage(capsule) is None:
         catalog.notes.append([(len(catalog.passages), text, time)])
-        catalog.passages.append([(capsule, kind, parts[0].message, parts[0].start, parts[0].end, text_key(text))])
+        catalog.passages.append([(capsule, kind, parts[0].message, parts[0].start, parts[0].end, text_key(text), -1)])
         catalog.parts.append(parts)
         indexes.refresh()
 
@@ -107,14 +144,16 @@ def anchor_of(view: View, capsule: int) -> int:
     return int(visible[0])
 
 
-def append_link(indexes: Indexes, origin: int, target: int, relation: str, anchors: tuple[int, int]) -> None:
-    if target not in indexes.graph.edges(origin, relation, outgoing=True):
-        indexes.catalog.links.append([(origin, target, relation, *anchors)])
+def append_link(indexes: Indexes, from_id: int, to_id: int, relation: str, anchors: tuple[int, int]) -> None:
+    links = indexes.catalog.links
+    rows = indexes.graph.links_by_end[0].rows(np.array([from_id]))
+    if not ((links.to_id[rows] == to_id) & (links.relation.codes[rows] == links.relation.code(relation))).any():
+        links.append([(from_id, to_id, relation, *anchors)])
         indexes.refresh()
 
 
 def find_target(catalog: Catalog, source: str, message_id: str | None) -> tuple[int, int]:
-    """A source's row, and the origin of its message, or -1 for all of them."""
+    """A source's row, and the first revision of its message, or -1 for all of them."""
     if source not in catalog.source_rows:
         raise NotFoundError(f"the scope {catalog.scope!r} has no source {source!r}")
     if message_id is None:
@@ -122,9 +161,9 @@ def find_target(catalog: Catalog, source: str, message_id: str | None) -> tuple[
     revision = latest_revision(catalog, source, message_id)
     if revision is None:
         raise NotFoundError(f"the source {source!r} has no message {message_id!r}; a pointer's `message` is its id")
-    return catalog.source_rows[source], revision.origin
+    return catalog.source_rows[source], revision.first_revision
 
 
 def append_visibility(indexes: Indexes, source: str, message_id: str | None, hidden: bool) -> None:
-    indexes.catalog.veils.append([(*find_target(indexes.catalog, source, message_id), hidden)])
+    indexes.catalog.visibility.append([(*find_target(indexes.catalog, source, message_id), hidden, False)])
     indexes.refresh()

@@ -10,10 +10,10 @@ from typing import Any
 from prismdb.ingest.spans import cut_spans
 from prismdb.model import limits
 from prismdb.model.capsule import key_of, text_key
-from prismdb.model.catalog import Details
+from prismdb.model.catalog import Description, Details
 from prismdb.model.errors import InputError
 from prismdb.model.message import Message, Place
-from prismdb.model.times import to_datetime, to_micros
+from prismdb.model.times import MessageDate, date_of
 
 Span = tuple[int, int, int]  # start, end, text key
 
@@ -25,7 +25,7 @@ class CheckedMessage:
     role: str
     name: str | None
     session: str | None
-    time: int | None
+    date: MessageDate | None
     text: str
     digest: int
     places: list[Place]
@@ -53,12 +53,16 @@ def checked_message(source: str, message: Message, shared_metadata: Mapping[str,
         limits.checked_name("a message's role", message.role),
         _optional("a message's name", message.name),
         _optional("a message's session", message.session),
-        None if message.timestamp is None else to_micros(to_datetime(message.timestamp)),
+        None if message.timestamp is None else date_of(message.timestamp),
         text,
         key_of(text),
         places,
         details,
     )
+
+
+def checked_description(title: object, metadata: object) -> Description:
+    return Description(_optional("title", title), checked_metadata(metadata))
 
 
 def checked_id(value: object) -> str:

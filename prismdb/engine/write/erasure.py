@@ -1,7 +1,6 @@
 """What is left of a scope when messages are forgotten, and the record that keeps them from coming back."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -17,49 +16,55 @@ def fingerprint(scope: str, source: str, message_id: str, digest: int | None = N
     return key_of("forgotten", scope, source, message_id, digest)
 
 
-def fingerprints(catalog: Catalog, erased: Mask) -> Iterator[int]:
-    messages = catalog.messages
+def fingerprints(catalog: Catalog, erased: Mask) -> dict[int, int]:
+    """Each with a hash of the scope's name, by which they can be told from other scopes' once it is gone."""
+    messages, found = catalog.messages, []
     for row in np.flatnonzero(erased).tolist():
         address = (catalog.scope, catalog.sources.name[messages.source[row]], messages.id[row])
-        yield fingerprint(*address)
-        yield fingerprint(*address, int(messages.digest[row]))
+        found += [fingerprint(*address), fingerprint(*address, int(messages.digest[row]))]
+    return dict.fromkeys(found, key_of("scope", catalog.scope))
 
 
 def remainder(indexes: Indexes, erased: Mask, kept_sources: Mask) -> Catalog:
-    """The scope without the erased rows of `messages`, nor notes and links that touch them.
+    """The scope without the erased rows of `messages`, nor any row that refers to one that goes.
 
     Spans and vectors are kept as they are. What rules derived is left out, to be derived again.
     """
     old, new = indexes.catalog, Catalog(indexes.catalog.scope)
-    messages = ~erased
-    sources = kept_sources | (np.bincount(old.messages.source[messages], minlength=len(old.sources)) > 0)
-    note_ids = old.passages.id[old.notes.passage]
-    notes = ~np.isin(note_ids, old.parts.capsule[erased[old.parts.message]])
-    passages = messages[old.passages.message]
-    passages[old.notes.passage] = notes
-    source_row, message_row, passage_row = _renumbering(sources), _renumbering(messages), _renumbering(passages)
-
-    _copy(old.sources, new.sources, sources)
-    _copy(old.messages, new.messages, messages, source=source_row, origin=message_row)
-    _copy(old.passages, new.passages, passages, message=message_row)
-    _copy(old.notes, new.notes, notes, passage=passage_row)
-    cites = np.isin(old.parts.capsule, note_ids[notes])
-    _copy(old.parts, new.parts, cites, message=message_row, first=passage_row, last=passage_row)
-    links = passages[old.links.origin_anchor] & passages[old.links.target_anchor]
-    _copy(old.links, new.links, links, origin_anchor=passage_row, target_anchor=passage_row)
-    veils = sources[old.veils.source] & np.append(messages, True)[old.veils.origin]
-    _copy(old.veils, new.veils, veils, source=source_row, origin=message_row)
-    # Failures stay behind: an embedder's error may quote a text that was sent along.
-    embedded = np.flatnonzero(passages & old.embedded)
-    new.vectors.append(to_blocks(passage_row[embedded], indexes.vectors.codes_of(embedded)))
+    kept = {name: np.ones(len(table), bool) for name, table in old.tables.items()}
+    kept |= {table.stored_as: rows for table, rows in _choices(old, erased, kept_sources)}
+    for name, table in old.tables.items():
+        for _, target, rows in table.references():
+            kept[name] = kept[name] & np.append(kept[target], True)[rows]
+        columns = table.columns(kept[name])
+        for column, target, _ in table.references():
+            columns[column.name] = _renumbering(kept[target])[columns[column.name]]
+        new.tables[name].extend(columns)
+    new.refresh()
+    old_rows = np.flatnonzero(kept[old.passages.stored_as])
+    firsts = np.unique(new.texts.first[old.embedded[old_rows]])
+    new.vectors.append(to_blocks(firsts, indexes.vectors.codes_of(old_rows[firsts])))
     return new
+
+
+def _choices(old: Catalog, erased: Mask, kept_sources: Mask) -> Iterator[tuple[Table, Mask]]:
+    """The rows that may stay, of the tables where references alone do not decide."""
+    has_messages = np.bincount(old.messages.source[~erased], minlength=len(old.sources)) > 0
+    yield old.sources, kept_sources | has_messages
+    is_last = np.isin(np.arange(len(old.descriptions)), list(old.description_rows.values()))
+    yield old.descriptions, is_last & has_messages[old.descriptions.source]
+    yield old.messages, ~erased
+    notes = old.passages.id[old.notes.passage]
+    stays = ~np.isin(notes, old.parts.capsule[erased[old.parts.message]])
+    passages = np.ones(len(old.passages), bool)
+    passages[old.notes.passage] = stays
+    yield old.passages, passages
+    yield old.parts, np.isin(old.parts.capsule, notes[stays])
+    # Failures go too: an embedder's error may quote a text that was sent along.
+    for table in (old.vectors, old.edges, old.mentions, old.failures):
+        yield table, np.zeros(len(table), bool)
 
 
 def _renumbering(kept: Mask) -> Ints:
     """New rows by old. The extra entry maps -1, which stands for no row, to itself."""
     return np.append(kept.cumsum() - 1, -1)
-
-
-def _copy(old: Table, new: Table, kept: Mask, **renumberings: Ints) -> None:
-    columns: dict[str, Any] = old.columns(kept)
-    new.extend(columns | {name: rows[columns[name]] for name, rows in renumberings.items()})

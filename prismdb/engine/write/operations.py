@@ -11,6 +11,7 @@ from prismdb.engine.store.store import Store
 from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write import appending, erasure
 from prismdb.model.capsule import text_key
+from prismdb.model.catalog import Description
 from prismdb.model.errors import NotFoundError
 from prismdb.model.pointer import Pointer
 from prismdb.planner.view import View
@@ -73,6 +74,15 @@ class AddLink(Operation[None]):
 
 
 @dataclass(frozen=True)
+class Describe(Operation[None]):
+    source: str
+    change: Description
+
+    def apply(self, transaction: Transaction, now: int) -> None:
+        appending.append_description(transaction.scope(self.scope), self.source, self.change)
+
+
+@dataclass(frozen=True)
 class SetVisibility(Operation[None]):
     source: str
     message: str | None
@@ -105,10 +115,10 @@ class Forget(Operation[None]):
         # A hidden source outlives its last message, or what it gains later would show.
         sources = np.array([bool(self.targets) and catalog.hides(name) for name in catalog.sources.name], bool)
         for target in self.targets:
-            source, origin = appending.find_target(catalog, *target)
-            erased |= messages.source == source if origin < 0 else messages.origin == origin
-            sources[source] &= origin >= 0
+            source, first = appending.find_target(catalog, *target)
+            erased |= messages.source == source if first < 0 else messages.first_revision == first
+            sources[source] &= first >= 0
         if not len(catalog.sources):
             raise NotFoundError(f"there is no scope {self.scope!r}; `scopes` lists those that there are")
-        transaction.forgotten = transaction.forgotten | set(erasure.fingerprints(catalog, erased))
+        transaction.forgotten = {**transaction.forgotten, **erasure.fingerprints(catalog, erased)}
         transaction.replace(erasure.remainder(indexes, erased, sources))

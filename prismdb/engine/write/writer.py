@@ -11,11 +11,12 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from prismdb.engine.embedder import CurrentEmbedder, Embedded
-from prismdb.engine.maintenance.jobs import DERIVE_STEP_SPANS, append_derived, derive_next
 from prismdb.engine.maintenance.scheduler import Maintenance
 from prismdb.engine.store import backlog
+from prismdb.engine.store.deriving import STEP_SPANS, append_derived, derive_next
 from prismdb.engine.store.store import Store
 from prismdb.engine.store.transaction import Transaction
+from prismdb.engine.store.vectors import store_vectors
 from prismdb.engine.write.operations import Operation, Written
 from prismdb.model.reports import Backlog
 from prismdb.model.times import to_micros
@@ -117,8 +118,7 @@ class Writer:
             for operation, count in _joined(operations):
                 results += [operation.apply(transaction, now)] * count
             if self._maintenance.automatic:
-                for scope in embedded:
-                    self._complete(transaction, scope, embedded[scope])
+                embedded = {scope: self._complete(transaction, scope, each) for scope, each in embedded.items()}
         if transaction.rewritten:
             scratch.sweep()
         return _Committed(results, {scope: transaction.states[scope].backlog for scope in texts}, embedded)
@@ -138,19 +138,18 @@ class Writer:
         if not (texts and embedder and self._maintenance.automatic):
             return Embedded()
         with self._store.reading(scope) as indexes:
-            embedded, dimension = Embedded(backlog.known_codes(indexes, texts)), indexes.catalog.dimension
-        if new := {key: text for key, text in texts.items() if key not in embedded.codes}:
-            embedder.passages(new, dimension, embedded, stopped=lambda: False)
-        return embedded
+            catalog, settings = indexes.catalog, self._store.settings
+            new = {key: texts[key] for key in backlog.without_vectors(catalog, list(texts))}
+            dimension = catalog.dimension
+        return embedder.passages(new, settings, dimension, stopped=lambda: False) if new else Embedded()
 
-    def _complete(self, transaction: Transaction, scope: str, embedded: Embedded) -> None:
-        indexes, embedder = transaction.scope(scope), self._embedder()
-        if embedder and (embedded.codes or embedded.failures):
-            embedder.check_fits(transaction.settings)
-            backlog.attach(indexes, embedded)
-        catalog = indexes.catalog
-        if catalog.span_count[catalog.derived :].sum() <= DERIVE_STEP_SPANS:
-            append_derived(indexes, derive_next(indexes, len(catalog.messages)))
+    def _complete(self, transaction: Transaction, scope: str, embedded: Embedded) -> Embedded:
+        if embedder := self._embedder():
+            embedded |= Embedded(outage=store_vectors(transaction, scope, embedder, embedded))
+        indexes = transaction.scope(scope)
+        if indexes.catalog.span_count[indexes.catalog.derived :].sum() <= STEP_SPANS:
+            append_derived(indexes, derive_next(indexes, len(indexes.catalog.messages)))
+        return embedded
 
     def _follow_up(self, scope: str, committed: _Committed) -> tuple[int, str | None]:
         """Start the work that the commit left. Returns the pending count and the cause of any failure."""

@@ -9,7 +9,7 @@ from prismdb.formats.api.blocks import Omitted, Piece, Record, as_list, as_recor
 from prismdb.formats.common.fields import ROLES
 from prismdb.model.errors import InputError
 from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_CALL, TOOL_RESULT, USER, Message, Skipped
-from prismdb.model.times import to_datetime
+from prismdb.model.times import as_given
 
 EMPTY = "empty message"
 
@@ -139,7 +139,7 @@ def _header(record: Record, role: str, content: str = "") -> Message:
         content,
         None if _has_providers_id(record) else optional_text(record.get("id"), "id"),
         optional_text(record.get("name"), "name"),
-        None if timestamp is None else to_datetime(timestamp),
+        None if timestamp is None else as_given(timestamp),
         optional_text(record.get("session"), "session"),
         metadata or {},
     )

@@ -15,6 +15,7 @@ from prismdb.formats.common.records import Located, guarded, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.errors import InputError
 from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_CALL, TOOL_RESULT, Message, Skipped
+from prismdb.model.times import to_datetime
 
 _REASONING_TYPES = ("thoughts", "reasoning_recap")
 _INSTRUCTION_KEYS = ("user_profile", "user_instructions", "model_set_context")
@@ -66,7 +67,8 @@ def _active_branch(nodes: dict[str, Record], current: object) -> list[str]:
     if isinstance(current, str) and current in nodes:
         return path_to(current, parents)
     messages = {key: as_record(node["message"], "a message") for key, node in nodes.items() if node.get("message")}
-    times = {key: time.timestamp() for key, each in messages.items() if (time := read_time(each.get("create_time")))}
+    created = {key: read_time(each.get("create_time")) for key, each in messages.items()}
+    times = {key: to_datetime(time).timestamp() for key, time in created.items() if time}
     return path_to(newest_leaf(parents, times), parents)
 
 

@@ -12,6 +12,7 @@ from prismdb.formats.common.fields import role_and_name
 from prismdb.formats.common.records import BAD_RECORD, Located, guarded, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.message import DOCUMENT, Message, Skipped
+from prismdb.model.times import to_datetime
 
 _PLACEHOLDER = "This block is not supported on your current device yet."
 
@@ -61,7 +62,7 @@ def _abandoned(turns: list[Record]) -> set[str]:
         parents.setdefault(uuid, optional_text(turn.get("parent_message_uuid"), "parent_message_uuid") or previous)
         previous = uuid
         if "parent_message_uuid" in turn and (time := read_time(turn.get("created_at"))):
-            times[uuid] = time.timestamp()
+            times[uuid] = to_datetime(time).timestamp()
     return parents.keys() - path_to(newest_leaf(parents, times), parents)
 
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from dateutil import parser
 
 from prismdb.formats.common.entry import UnreadableError
 from prismdb.model.errors import InputError
-from prismdb.model.times import to_datetime
+from prismdb.model.times import as_given
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -26,7 +26,7 @@ _CJK_DATE = re.compile(r"(\d{4})[年년] ?(\d{1,2})[月월] ?(\d{1,2})[日일]")
 _ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([^()]*\)$")
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONE_HOURS |= {"CET": 1, "CEST": 2, "BST": 1, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
 _EARLIEST_EPOCH = 1e8  # 1973; a smaller number in a cell is an offset or a count
 _LATEST_EPOCH = 1e11  # a larger one is in milliseconds or finer
@@ -76,7 +76,7 @@ def _as_cell(value: object) -> object:
 
 
 def read_time(value: object, date_order: str = "dmy") -> datetime | None:
-    """The instant, or None where the file gives no date."""
+    """The time, with a zone only if the file gives one, or None where the file gives no date."""
     if value is None:
         return None
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -87,7 +87,7 @@ def read_time(value: object, date_order: str = "dmy") -> datetime | None:
         try:
             if _NUMBER.fullmatch(text) and not _COMPACT_DATE.fullmatch(text):
                 return _from_cell(float(text.replace(",", ".")))
-            return to_datetime(_from_words(text, date_order))
+            return as_given(_from_words(text, date_order))
         except (ValueError, ArithmeticError):
             pass
     raise InputError(f"{value!r:.{_LONGEST}} is not a time; write it as 2024-03-15 09:30")
@@ -96,8 +96,8 @@ def read_time(value: object, date_order: str = "dmy") -> datetime | None:
 def _from_epoch(number: float) -> datetime:
     for per_second in (1, 10**3, 10**6, 10**9):
         if abs(number) < _LATEST_EPOCH * per_second:
-            return to_datetime(number / per_second)
-    return to_datetime(number)
+            return as_given(number / per_second)
+    return as_given(number)
 
 
 def _from_cell(number: float) -> datetime | None:

@@ -11,6 +11,7 @@ from prismdb.model.columns import Ints, Mask
 from prismdb.model.errors import InputError
 from prismdb.model.query import EDGES, MESSAGES, SOURCES, And, Column, Comparison, In, Or, Predicate, Query, columns_of
 from prismdb.model.times import UNKNOWN_TIME, to_micros
+from prismdb.planner.graph import Graph
 from prismdb.planner.steps.state import State
 from prismdb.planner.tables.capsules import Capsules, Passages
 from prismdb.planner.tables.edges import Edges
@@ -43,14 +44,14 @@ class Scan:
     def describe(self, state: State) -> tuple[str, str]:
         detail = self.query.table
         if detail == EDGES:
-            detail += f" ({', '.join(self._possible('relation', state.graph().relations))})"
+            detail += f" ({', '.join(self._possible('relation', Graph(state.view).relations))})"
         elif detail not in (MESSAGES, SOURCES):
             detail += f" ({', '.join((SPAN, NOTE, *self._composite_kinds()))})"
         return "scan", f"{detail} as of {show_value(self.query.as_of)}" if self.query.as_of else detail
 
     def _table(self, state: State) -> Table:
         if self.query.table == EDGES:
-            return Edges(state.graph(), self._possible("relation", state.graph().relations))
+            return Edges(state.capsules(), self._possible("relation", Graph(state.view).relations))
         if self.query.table in (MESSAGES, SOURCES):
             return Messages(state.view) if self.query.table == MESSAGES else Sources(state.view)
         kinds = self._composite_kinds()

@@ -10,7 +10,6 @@ from prismdb.model.query import Column, Expression, Query
 from prismdb.model.times import to_micros
 from prismdb.planner.tables.capsules import Capsules
 from prismdb.planner.tables.composites import Composites
-from prismdb.planner.tables.edges import Graph
 from prismdb.planner.tables.table import Table
 from prismdb.planner.tables.values import Values
 from prismdb.planner.view import View
@@ -25,8 +24,7 @@ class State:
     def __init__(
         self, indexes: Indexes, query: Query, vector: Floats | None = None, count_tokens: Callable[[str], int] = len
     ) -> None:
-        self._as_of = to_micros(query.as_of) if query.as_of else None
-        self.view = View(indexes, self._as_of)
+        self.view = View(indexes, to_micros(query.as_of) if query.as_of else None)
         self.vector = vector
         self.count_tokens = count_tokens
         self.scores: dict[int, float] = {}
@@ -52,10 +50,11 @@ class State:
         return self.made[expression]
 
     def composites(self, kinds: tuple[str, ...]) -> Composites:
-        return self.view.indexes.memo((Composites, self._as_of, kinds), lambda: Composites.of(self.view, kinds))
+        return self.view.memo((Composites, kinds), lambda: Composites.of(self.view, kinds))
 
-    def graph(self) -> Graph:
-        return self.view.indexes.memo((Graph, self._as_of), lambda: Graph(Capsules(self.composites(COMPOSITE_KINDS))))
+    def capsules(self) -> Capsules:
+        """Of every kind, whatever the filters."""
+        return self.view.memo(Capsules, lambda: Capsules(self.composites(COMPOSITE_KINDS)))
 
 
 class Step(Protocol):

@@ -8,6 +8,7 @@ from prismdb.indexes.base import Scored
 from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, Hit
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.query import Column
+from prismdb.planner.graph import Graph, Pairs
 from prismdb.planner.tables.composites import Composites
 from prismdb.planner.tables.table import RankedTable, first_of_each, message_values
 from prismdb.planner.tables.values import Coded, Computed, Ids, Numbers, Through, Times, Values, stacked
@@ -127,6 +128,19 @@ class Capsules(Passages):
         heads, scores = first_of_each(self.heads[rows[kept]], Scored(rows[kept], ranked.scores[standings[kept]]))
         self._by_part = False
         return Scored(np.array([self._trimmed(head, passing) for head in heads.tolist()], np.int64), scores)
+
+    def edges(self, rows: Ints, relation: str, forward: bool) -> Pairs:
+        """The distinct edges that lead from these rows to visible ones, in order."""
+        starts, ends = map(self._rows_of, Graph(self.view).edges(self.column("id")[rows], relation, forward))
+        size = len(self.visible)
+        return Pairs(*np.divmod(np.unique((starts * size + ends)[ends >= 0]), size))
+
+    def _rows_of(self, ids: Ints) -> Ints:
+        """-1 for a capsule that is not visible."""
+        rows = self.view.indexes.graph.passages_by_id.first(ids)
+        heads = self.composites.by_id.first(ids[rows < 0])
+        rows[rows < 0] = np.where(heads < 0, -1, self.first_composite + heads)
+        return np.where(self.visible[rows], rows, -1)
 
     def _trimmed(self, head: int, passing: Mask) -> int:
         """The row at which a capsule stands once it is cut down to its passing parts."""

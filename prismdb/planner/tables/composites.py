@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from prismdb.model.columns import Ints
+from prismdb.model.lookup import Lookup
 from prismdb.planner.view import View
 
 
@@ -24,7 +25,8 @@ class Composites:
     def of(cls, view: View, kinds: tuple[str, ...]) -> "Composites":
         catalog = view.catalog
         parts = np.concatenate([view.parts(kind) for kind in kinds])
-        parts = parts[np.lexsort((catalog.parts.start[parts], catalog.messages.origin[catalog.parts.message[parts]]))]
+        said = catalog.messages.first_revision[catalog.parts.message[parts]]
+        parts = parts[np.lexsort((catalog.parts.start[parts], said))]
         _, firsts, capsules = np.unique(catalog.parts.capsule[parts], return_index=True, return_inverse=True)
         order = np.argsort(firsts[capsules], kind="stable")
         numbers = firsts[capsules][order]
@@ -34,6 +36,12 @@ class Composites:
         """All the members of the capsule that this one belongs to."""
         head = self.heads[member]
         return np.arange(head, self.heads.searchsorted(head, "right"))
+
+    @cached_property
+    def by_id(self) -> Lookup:
+        """Gives members."""
+        ids = self.view.catalog.parts.capsule[self.parts]
+        return Lookup(lambda: ids)
 
     @cached_property
     def spans(self) -> tuple[Ints, Ints]:

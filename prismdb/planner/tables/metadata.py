@@ -18,8 +18,8 @@ _KEYS_KEPT = 32
 _EXACT_IN_A_FLOAT = 2**53
 
 
-def _value_at(catalog: Catalog, message: int, path: tuple[str, ...]) -> Any:
-    value: Any = catalog.details(message).metadata
+def value_at(metadata: Mapping[str, Any], path: tuple[str, ...]) -> Any:
+    value: Any = metadata
     for step in path:
         value = value.get(step) if isinstance(value, Mapping) else None
     return None if isinstance(value, float) and math.isnan(value) else value
@@ -43,7 +43,7 @@ class _Decoded:
         known = {b"": 0}  # the messages of one call often share their metadata
         for row, packed in enumerate(map(bytes, details[self._size :]), self._size):
             if packed not in known:
-                known[packed] = self._encode(_value_at(catalog, row, self._path))
+                known[packed] = self._encode(value_at(catalog.details(row).metadata, self._path))
             self._codes[row] = known[packed]
         self._size = len(details)
 
@@ -84,7 +84,7 @@ class Metadata(Values):
     path: tuple[str, ...]
 
     def take(self, rows: Ints) -> list[Any]:
-        return [_value_at(self.indexes.catalog, row, self.path) for row in rows.tolist()]
+        return [value_at(self.indexes.catalog.details(row).metadata, self.path) for row in rows.tolist()]
 
     def where(self, condition: Condition, truth: bool) -> Mask:
         decoded = self._decoded()

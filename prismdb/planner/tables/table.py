@@ -10,8 +10,9 @@ from prismdb.model.capsule import SPAN
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.query import Column
 from prismdb.model.times import UNKNOWN_TIME
-from prismdb.planner.tables.metadata import Metadata
-from prismdb.planner.tables.values import Coded, Computed, Numbers, Strings, Times, Values
+from prismdb.planner.tables.metadata import Metadata, value_at
+from prismdb.planner.tables.values import Coded, Computed, Listed, Numbers, Strings, Through, Times, Values
+from prismdb.planner.titles import titles
 from prismdb.planner.view import View
 
 
@@ -64,7 +65,16 @@ def message_values(view: View, column: Column) -> Values:
             return Times(messages.time)
         case "meta":
             return Metadata(view.indexes, column.path)
+        case "source_title":
+            return Through(Listed(titles(view)), messages.source)
+        case "source_meta":
+            return Through(_source_metadata(view, column.path), messages.source)
     return Numbers(getattr(messages, column.name))
+
+
+def _source_metadata(view: View, path: tuple[str, ...]) -> Values:
+    catalog = view.catalog
+    return Listed([value_at(catalog.description(source).metadata, path) for source in range(len(catalog.sources))])
 
 
 def _spans_of(view: View, messages: Mask) -> View:
@@ -81,7 +91,7 @@ class Messages(RankedTable):
 
     def listed(self, passing: Mask) -> Ints:
         rows = np.flatnonzero(passing)
-        return rows[np.argsort(self.view.catalog.messages.origin[rows])]  # a revision keeps its message's place
+        return rows[np.argsort(self.view.catalog.messages.first_revision[rows])]  # a revision keeps its message's place
 
     def quoted(self, row: int) -> dict[str, Any]:
         text, pointer = self.view.quote(row, 0, len(self.view.catalog.content(row)))
@@ -105,6 +115,10 @@ class Sources(RankedTable):
     def values_of(self, column: Column) -> Values:
         if column.name == "name":
             return Strings(self.view.catalog.sources.name)
+        if column.name == "title":
+            return Listed(titles(self.view))
+        if column.name == "meta":
+            return _source_metadata(self.view, column.path)
         if column.name == "messages":
             return Numbers(self._counts)
         messages = self.view.catalog.messages

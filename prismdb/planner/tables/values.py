@@ -59,6 +59,20 @@ class Computed(Values):
 
 
 @dataclass(slots=True)
+class Listed(Values):
+    """Few enough for a condition to be tried on all of them, whichever rows are still in question."""
+
+    values: Sequence[Any] | Objects
+
+    def take(self, rows: Ints) -> list[Any]:
+        return [self.values[row] for row in rows.tolist()]
+
+    def where(self, condition: Condition, truth: bool) -> Mask:
+        test = truth_function(condition)
+        return np.array([test(value) is truth for value in self.values], bool)
+
+
+@dataclass(slots=True)
 class Through(Values):
     """Row `n` has the value of another table's row `index[n]`."""
 
@@ -177,8 +191,7 @@ class Coded(Values):
     def where(self, condition: Condition, truth: bool) -> Mask:
         wanted = (None,) if isinstance(condition, IsNull) else listed_values(condition)
         if wanted is None:
-            test = truth_function(condition)
-            return np.array([test(value) is truth for value in self.values], bool).take(self.codes)
+            return Listed(self.values).where(condition, truth).take(self.codes)
         if truth and len(wanted) == 1:
             passing: Mask = self.codes == self.code_of(wanted[0])
             return passing

@@ -40,3 +40,13 @@ NOT_NAMES = re.compile(
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)day|tomorrow"
     r"|january|february|march|april|may|june|july|august|september|october|november|december"
 )
+
+# A word for each of the stemmer's rules and exceptions, with those that its releases have treated differently.
+STEMMER_SAMPLE = (
+    "caresses ponies ties cats agreed plastered motoring hopping filing happy skies dying news conditional relational "
+    "valency digitizer radically differently analogously organization operator feudalism decisiveness hopefulness "
+    "formality sensitivity sensibility biology biologist fully carelessly triplicate formative electrical goodness "
+    "revival allowance inference airliner adjustable defensible irritant replacement dependent adoption activate "
+    "effective probate cease controlling generously communities arsenal pasted universal university lateral "
+    "emergency organic evening added erring inning exceeding international"
+)

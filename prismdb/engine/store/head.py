@@ -1,0 +1,62 @@
+"""What a file says of itself and of its scopes, as of the last commit that a handle has seen."""
+
+from prismdb.ingest.derive import RULES_VERSION
+from prismdb.model.errors import StorageError
+from prismdb.storage.lease import Lease
+from prismdb.storage.log import Commit, ScopeState
+from prismdb.storage.schema import FORMAT, ScopeEntry, Versions
+from prismdb.text.terms import analyzer_version
+
+NO_STATE = ScopeState()
+
+
+def current_versions() -> Versions:
+    return Versions(FORMAT, analyzer_version(), RULES_VERSION)
+
+
+class Head:
+    """An *outdated* file has an earlier format, or was last written with another analyzer or other rules."""
+
+    def __init__(self, lease: Lease) -> None:
+        self.format = lease.checked_format()
+        self.settings, versions = lease.header(self.format)
+        self.is_outdated = versions != current_versions()
+        self.forgotten = lease.forgotten(self.format)
+        self.scopes: dict[str, ScopeEntry] = {}
+        self.states: dict[int, ScopeState] = {}
+        self.last: Commit | None = None
+        self._take_others(lease, lease.commits_since(0))
+
+    def state(self, scope: str) -> ScopeState:
+        return self.states[self.scopes[scope].id] if scope in self.scopes else NO_STATE
+
+    def follow(self, lease: Lease) -> bool:
+        """Take in the commits since the last. False if the file is no longer the one that had it."""
+        commits = lease.commits_since(self.last.number) if self.last else []
+        if not commits or not self.last or commits[0][:2] != self.last[:2]:
+            return False
+        if self.settings.embedder and self.settings.probe is None:
+            self.settings, _ = lease.header(self.format)
+        self._take_others(lease, commits[1:])
+        return True
+
+    def _take_others(self, lease: Lease, commits: list[Commit]) -> None:
+        scopes = self.scopes
+        if any(commit.scope not in self.states for commit in commits):
+            scopes = lease.scopes(self.format)
+            if {entry.id for entry in scopes.values()} != {*self.states, *(commit.scope for commit in commits)}:
+                raise StorageError(f"{lease.path} is damaged: its scopes disagree with its log; use a backup")
+        self.take(commits, scopes)
+
+    def take(self, commits: list[Commit], scopes: dict[str, ScopeEntry]) -> None:
+        """`last` moves last, so that what an interrupt cuts short is read again."""
+        self.scopes = scopes
+        self.states |= {commit.scope: commit.state for commit in commits}
+        if commits:
+            self.last = commits[-1]
+
+    def unchanged_since(self, earlier: "Head", lease: Lease) -> set[str]:
+        """The scopes that have at most been appended to, although the file was rewritten."""
+        if self.is_outdated or earlier.is_outdated or not (earlier.last and lease.log.descends_from(earlier.last)):
+            return set()
+        return {scope for scope, entry in self.scopes.items() if earlier.scopes.get(scope) == entry}
