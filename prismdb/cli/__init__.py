@@ -5,6 +5,7 @@ import click
 from prismdb.cli.add import add
 from prismdb.cli.ask import ask
 from prismdb.cli.care import backup, export, maintain, reindex, restore, verify
+from prismdb.cli.describe import describe
 from prismdb.cli.group import Commands
 from prismdb.cli.mcp import mcp
 from prismdb.cli.privacy import forget, hide, unhide
@@ -24,7 +25,7 @@ def main() -> None:
     """
 
 
-for command in (add, recall, search, query, ask, show, stats, hide, unhide, forget):
+for command in (add, describe, recall, search, query, ask, show, stats, hide, unhide, forget):
     main.add_command(command)
 for command in (verify, maintain, reindex, backup, export, restore, mcp):
     main.add_command(command)

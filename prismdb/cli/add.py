@@ -1,6 +1,5 @@
 """The `add` command."""
 
-import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 import prismdb
-from prismdb.cli.options import database_options
+from prismdb.cli.options import database_options, json_object
 from prismdb.cli.output import one_line
 from prismdb.cli.piped import STANDARD_INPUT, add_piped, is_piped, read_piped
 from prismdb.cli.reports import embedding_error, show_added
@@ -25,18 +24,6 @@ class _Options:
     storing: dict[str, Any]
     reading: dict[str, Any]
     role: str
-
-
-def _json_object(context: click.Context, option: click.Parameter, text: str | None) -> dict[str, Any] | None:
-    if text is None:
-        return None
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        value = None
-    if not isinstance(value, dict):
-        raise click.BadParameter('give a JSON object, such as \'{"project": "bakery"}\'')
-    return value
 
 
 def _columns(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:
@@ -54,7 +41,7 @@ def _columns(context: click.Context, option: click.Parameter, pairs: tuple[str, 
 @click.option("--format", metavar="NAME", help="Read the input as this format, such as csv, markdown or chatgpt.")
 @click.option("--column", "columns", metavar="FIELD=NAME", multiple=True, callback=_columns, help="Name a column.")
 @click.option("--date-order", metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2025.")
-@click.option("--metadata", metavar="JSON", callback=_json_object, help="An object to merge into each message's own.")
+@click.option("--metadata", metavar="JSON", callback=json_object, help="An object to merge into each message's own.")
 @click.option("--revive", is_flag=True, help="Store messages again that were forgotten.")
 @click.option("--defer", is_flag=True, help="Store the text now, and leave embedding to `maintain`.")
 def add(

@@ -3,6 +3,7 @@
 Under `@database_options` a command receives `target: Target`, and under `@filter_options`, `filters: dict`.
 """
 
+import json
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -104,3 +105,15 @@ def _decorated(command: Command, *decorators: Decorator) -> Command:
     for decorator in reversed(decorators):
         command = decorator(command)
     return command
+
+
+def json_object(context: click.Context, option: click.Parameter, text: str | None) -> dict[str, Any] | None:
+    if text is None:
+        return None
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise click.BadParameter('give a JSON object, such as \'{"project": "bakery"}\'')
+    return value

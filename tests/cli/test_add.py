@@ -133,3 +133,10 @@ def test_swapped_arguments_harm_neither_file(cli, chat):
 def test_wrong_usage_has_status_2(cli, arguments):
     cli(*ADD, *arguments, input="# Words", status=2)
     assert cli.files() == []
+
+
+def test_describe_gives_a_source_a_title_and_metadata(cli, chat):
+    cli("describe", chat, "chat", "--title", "Moving house", "--metadata", '{"year": 2024}')
+    assert cli.json("query", chat, "SELECT title FROM sources WHERE meta.year = 2024") == [{"title": "Moving house"}]
+    cli("describe", chat, "chat", status=2)
+    assert "no source 'other'" in cli("describe", chat, "other", "--title", "x", status=1).stderr
