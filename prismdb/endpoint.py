@@ -37,7 +37,7 @@ class Endpoint:
 
     def __post_init__(self) -> None:
         """Neither the URL nor the variable's name is quoted back: a mistaken one may hold a key."""
-        if self._url is not None and not (isinstance(self._url, str) and _URL.fullmatch(self._url)):
+        if self._url is not None and not _URL.fullmatch(self._url):
             raise InputError(
                 "base_url, or OPENAI_BASE_URL, must be an http or https URL, such as http://localhost:11434/v1"
             )
@@ -50,7 +50,7 @@ class Endpoint:
 
     @property
     def _url(self) -> str | None:
-        return self.base_url or os.environ.get("OPENAI_BASE_URL") or None
+        return str(self.base_url or os.environ.get("OPENAI_BASE_URL", "")) or None  # a client's URL object will do
 
     def shared_client(self) -> "OpenAI":
         process = os.getpid()  # a forked child must not use its parent's connections

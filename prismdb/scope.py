@@ -76,8 +76,8 @@ class Scope:
         if source is None and any(new.id for new in incoming):
             raise InputError("messages with ids need a `source`, or one conversation's ids would revise another's")
         skips = [record for record in records if isinstance(record, Skipped)]
-        title = checked_description(title, None).title
-        operation = AddMessages(self.name, incoming, skips, imported=False, revive=revive, title=title)
+        descriptions = {} if title is None else {name: checked_description(title, None)}
+        operation = AddMessages(self.name, incoming, skips, imported=False, revive=revive, descriptions=descriptions)
         return report_of(self._submit(operation))
 
     def add_file(

@@ -34,7 +34,7 @@ def _byline(item: PackItem) -> Html:
     repeats = item.repeats and ("said {:,} times" if item.repeats.exact else "one of {:,} or more alike").format(
         item.repeats.times
     )
-    facts = (when(item), item.pointer.source, item.pointer.place, repeats)
+    facts = (when(item), item.pointer.source, item.title, item.pointer.place, repeats)
     return tag("header", tag("bdi.speaker", speaker(item)), (tag("bdi", fact) for fact in facts if fact))
 
 

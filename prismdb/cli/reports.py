@@ -26,10 +26,10 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
         where = f" to {sources[0]!r}" if len(sources) == 1 else f" to {len(sources):,} sources" if sources else ""
         others = "".join(f", {total[name]:,} {name}" for name in _COUNTS[1:] if total[name])
         echo(f"Added {counted(total['added'], 'message')}{where}{others}.")
-        places = defaultdict(list)
+        locations = defaultdict(list)
         for skip in skips:
-            places[skip.reason].append(skip.where)
-        for reason, found in places.items():
+            locations[skip.reason].append(skip.where)
+        for reason, found in locations.items():
             more = "; ..." if len(found) > _PLACES_SHOWN else ""
             note(f"Skipped {len(found):,}, {reason}: {'; '.join(found[:_PLACES_SHOWN])}{more}")
     if pending:

@@ -21,7 +21,7 @@ from prismdb.engine.store.store import Store
 from prismdb.engine.write.writer import Writer
 from prismdb.indexes import Indexes
 from prismdb.model.columns import Floats
-from prismdb.model.errors import EmbedderError, InputError, PrismError, StorageError
+from prismdb.model.errors import BusyError, EmbedderError, InputError, PrismError, StorageError
 from prismdb.model.reports import Backlog, Job, MaintenanceReport, Progress
 from prismdb.storage.file import PrismFile
 from prismdb.storage.paths import resolved
@@ -83,8 +83,10 @@ class Engine:
 
     def _upgrade(self) -> None:
         """Then save the indexes, which a program that only reads would otherwise build at every opening."""
-        with self.store.writing():
-            pass
+        try:
+            self.store.upgrade()
+        except BusyError:  # most likely another process is at it. Reads do without, and the first write tries again.
+            return
         run = Run(progress=self.maintenance.progress, embeds=False)
         for scope, state in self.store.scopes().items() if self.maintenance.automatic else ():
             if state.backlog.snapshots:
@@ -109,7 +111,7 @@ class Engine:
         if embedder and texts and not self.store.closed:
             try:
                 with deadline(time.monotonic() + BRIEF_SECONDS if optional else None):
-                    vectors, new = embedder.queries(texts)
+                    vectors, new = embedder.queries(texts, self.store.settings)
                 record = {"embedded": new, "reused": len(texts) - new}
             except EmbedderError as error:
                 if not optional:

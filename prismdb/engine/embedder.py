@@ -106,14 +106,14 @@ class CheckedEmbedder:
             "go back to the earlier model, or re-embed with reindex() or `prismdb reindex`"
         )
 
-    def queries(self, texts: Sequence[str]) -> tuple[Floats, int]:
+    def queries(self, texts: Sequence[str], settings: Settings) -> tuple[Floats, int]:
         """Unit vectors for the texts, and how many of them needed embedding."""
         with self._lock:
             known = {text: self._queries[text] for text in texts if text in self._queries}
         new = [text for text in dict.fromkeys(texts) if text not in known]
         if new:
             embed = getattr(self.embedder, "embed_query", None) or self.embedder.embed
-            call = partial(self._probe_and_call, embed, new)
+            call = partial(self._probe_and_call, embed, new, settings)
             # A local model waits for no one, though its first use may take long.
             may_wait = seconds_left() < math.inf and not isinstance(self.embedder, LocalEmbedder)
             known |= zip(new, unit(in_time(call) if may_wait else call()), strict=True)
@@ -130,53 +130,46 @@ class CheckedEmbedder:
                 self._queries.clear()
         self.probe, self._probed_until = probe, time.monotonic() + _PROBE_SECONDS
 
-    def _probe_if_due(self) -> None:
-        """An embedder that only refuses this text is not held up by that."""
+    def _probe_if_due(self, settings: Settings) -> None:
+        """An embedder may refuse this one text, unless the file shows that its model did not."""
         try:
             if time.monotonic() >= self._probed_until:
                 self.take_probe()
-        except EmbedderUnavailableError:
-            raise
-        except EmbedderError:
-            pass
+        except EmbedderError as error:
+            if settings.probe is not None or isinstance(error, EmbedderUnavailableError):
+                raise
 
-    def _probe_and_call(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Floats:
-        self._probe_if_due()
+    def _probe_and_call(self, embed: Callable[[list[str]], Any], texts: list[str], settings: Settings) -> Floats:
+        self._probe_if_due(settings)
         return self._call(embed, texts, 0)
 
     def passages(
         self, texts: Mapping[int, str], settings: Settings, dimension: int, stopped: Callable[[], bool]
     ) -> Embedded:
-        """Embed texts, given by key, unless the model has changed."""
+        """Embed texts, given by key. A batch that fails is halved until the inputs at fault stand alone."""
         try:
-            self._probe_if_due()
-        except EmbedderUnavailableError as error:
-            return Embedded(outage=str(error))
-        embedded = Embedded(outage=self.change_since(settings))
-        if not embedded.outage:
-            self._embed_or_halve(texts, dimension, embedded, stopped)
-        return embedded
-
-    def _embed_or_halve(
-        self, texts: Mapping[int, str], dimension: int, into: Embedded, stopped: Callable[[], bool]
-    ) -> None:
-        """A batch that fails is halved until the inputs at fault stand alone."""
-        dimension = dimension or len(next(iter(into.codes.values()), ()))
-        try:
-            into.codes.update(
-                zip(texts, quantized(self._call(self.embedder.embed, [*texts.values()], dimension)), strict=True)
-            )
+            self._probe_if_due(settings)
         except EmbedderError as error:
-            if isinstance(error, EmbedderUnavailableError) or not self._answers(dimension):
-                into.outage = str(error)
-            elif len(texts) == 1:
-                into.failures[next(iter(texts))] = str(error)
+            return Embedded(outage=str(error))
+        if change := self.change_since(settings):
+            return Embedded(outage=change)
+        embedded, batches = Embedded(), [list(texts.items())]
+        # No stop before an input is blamed, or every run that is short of time would start over.
+        while batches and not embedded.outage and not (embedded.failures and stopped()):
+            batch = batches.pop()
+            try:
+                vectors = self._call(self.embedder.embed, [text for _, text in batch], dimension)
+            except EmbedderError as error:
+                if isinstance(error, EmbedderUnavailableError) or not self._answers(dimension):
+                    embedded.outage = str(error)
+                elif len(batch) == 1:
+                    embedded.failures[batch[0][0]] = str(error)
+                else:
+                    batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
             else:
-                items = list(texts.items())
-                for half in (items[: len(items) // 2], items[len(items) // 2 :]):
-                    # Not before an input is blamed, or every run that is short of time would start over.
-                    if not (into.outage or (into.failures and stopped())):
-                        self._embed_or_halve(dict(half), dimension, into, stopped)
+                embedded.codes.update(zip((key for key, _ in batch), quantized(vectors), strict=True))
+                dimension = vectors.shape[1]
+        return embedded
 
     def _answers(self, dimension: int) -> bool:
         try:

@@ -19,7 +19,7 @@ _CHUNK = 4_096
 
 
 class Hnsw:
-    """A vector's label is its slot: its place in the order in which the scope's vectors were stored."""
+    """A vector's label is its slot: its index in the order in which the scope's vectors were stored."""
 
     def __init__(self, dimension: int) -> None:
         self._index = hnswlib.Index("ip", dimension)

@@ -125,9 +125,14 @@ class Segments:
         rows = self._searcher.fast_field_values("row", list(addresses))
         return Scored(np.array(rows, np.int64), np.array(scores, np.float32).round(4))
 
-    def latest(self, terms: Sequence[str], at_least: int, before: int, limit: int) -> list[int]:
-        holding = Query.boolean_query([(Occur.Should, _term(term)) for term in terms], at_least)
-        query = holding if before >= self.size else holding.and_must_match(_range(0, before - 1))
+    def latest(
+        self, terms: Sequence[str], at_least: int, before: int, limit: int, among: Ints | None = None
+    ) -> list[int]:
+        query = Query.boolean_query([(Occur.Should, _term(term)) for term in terms], at_least)
+        if before < self.size:
+            query = query.and_must_match(_range(0, before - 1))
+        if among is not None:
+            query = query.and_must_match(Query.term_set_query(_SCHEMA, "row", among.tolist()))
         return [row for row, _ in self._searcher.search(query, limit, count=False, order_by_field="row").hits]
 
 

@@ -15,13 +15,14 @@ import numpy as np
 from prismdb.indexes.base import NOTHING, Scored, Snapshot, best, best_of, by_distinct_text
 from prismdb.indexes.segments import Documents, Segments
 from prismdb.model.catalog import Catalog
-from prismdb.model.columns import Mask
+from prismdb.model.columns import Ints, Mask
 from prismdb.model.errors import StorageError
 from prismdb.text.terms import terms as terms_of
 
 SNAPSHOT_FROM = 8_192  # passages; a smaller scope is indexed anew in about the time that a restore takes
 _SEAL_EVERY = 256
 _MOST_TERMS = 128
+_MOST_SAID_AGAIN = 1_024  # or a history that was imported twice would cost the square of its length
 _K1, _B = 1.2, 0.75  # tantivy's
 
 
@@ -150,14 +151,25 @@ class TextIndex:
         return best_of(older, recent, k) if len(recent.rows) else older
 
     def latest(self, terms: Sequence[str], at_least: int, before: int, limit: int) -> list[int]:
-        """Rows below `before` that hold at least so many of the terms, newest first, of the texts that came up last."""
-        distinct, buffer = list(dict.fromkeys(terms)), self._buffer
+        """Rows below `before` that hold at least so many of the terms, newest first."""
+        distinct, buffer, texts = list(dict.fromkeys(terms)), self._buffer, self._catalog.texts
         if at_least > len(distinct) or before <= 0:
             return []
         held = Counter(buffer.rows[offset] for term in distinct for offset in set(buffer.postings.get(term, ())))
-        rows = sorted((row for row, count in held.items() if count >= at_least and row < before), reverse=True)
-        if len(rows) < limit and self._sealed:
-            rows += self._sealed.latest(distinct, at_least, before, limit)
-        copies = np.sort(self._catalog.texts.copies(np.array(rows[:limit], np.int64)))
+        firsts = sorted((row for row, count in held.items() if count >= at_least and row < before), reverse=True)
+        if self._sealed:
+            if len(firsts) < limit:
+                firsts += self._sealed.latest(distinct, at_least, before, limit)
+            if len(firsts) >= limit and len(older := self._said_again(firsts[limit - 1], before)):
+                firsts += self._sealed.latest(distinct, at_least, before, len(older), among=older)
+        copies = np.sort(texts.copies(np.unique(np.array(firsts, np.int64))))
         newest: list[int] = copies[copies < before][::-1][:limit].tolist()
         return newest
+
+    def _said_again(self, start: int, stop: int) -> Ints:
+        """The first passages of older texts that were repeated between two rows."""
+        texts = self._catalog.texts
+        repeats = texts.repeats[slice(*texts.repeats.searchsorted([start, stop]))]
+        firsts = np.unique(texts.first[repeats[-_MOST_SAID_AGAIN:]])
+        older: Ints = firsts[firsts < start]
+        return older

@@ -34,7 +34,7 @@ class VectorIndex:
         self._inverse_lengths: Floats = np.empty(0, np.float32)
         self._decoded: Floats = np.empty((0, 0), np.float32)
         self._decoded_slots = range(0)
-        self.graph: Hnsw | None = None
+        self.hnsw: Hnsw | None = None
 
     def __len__(self) -> int:
         return self._size
@@ -67,12 +67,12 @@ class VectorIndex:
         self._blocks = len(table)
 
     def snapshot(self) -> Snapshot:
-        assert self.graph is not None, "only a scope with a graph is saved"
-        return self.graph.snapshot()
+        assert self.hnsw is not None, "only a scope with a graph is saved"
+        return self.hnsw.snapshot()
 
     def restore(self, snapshot: Snapshot) -> None:
         self.catch_up()
-        self.graph = Hnsw.restored(snapshot, self.codes)
+        self.hnsw = Hnsw.restored(snapshot, self.codes)
 
     def codes_of(self, passages: Ints) -> Codes:
         """The passages must be embedded."""
@@ -100,7 +100,7 @@ class VectorIndex:
 
     def _approximate(self, vector: Floats, k: int, allowed: Mask | None) -> Scored:
         """Asks the graph for more neighbours until `k` of them are allowed, and scans once that would cost more."""
-        graph = self.graph
+        graph = self.hnsw
         passing = len(self._catalog.passages) if allowed is None else int(np.count_nonzero(allowed))
         wanted = k if allowed is None else 2 * k * len(allowed) // max(passing, 1)
         while graph and wanted * 40 < min(passing, len(graph)) and (found := graph.nearest(vector, wanted)):
@@ -116,7 +116,7 @@ class VectorIndex:
         if start == self._size:
             return NOTHING
         rows = self._passages[start : self._size]
-        if start == len(self.graph or ()) and len(rows) <= _MOST_DECODED:
+        if start == len(self.hnsw or ()) and len(rows) <= _MOST_DECODED:
             cosines = np.vecdot(self._decoded_from(start), vector)
         else:
             cosines = self._cosines(vector, np.arange(start, self._size))

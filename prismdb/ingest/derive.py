@@ -42,7 +42,9 @@ def derive(catalog: Catalog, messages: range, history: History) -> Derived:
         role, outline = catalog.messages.role[message], list(outline_parts(catalog, message))
         parts += exchange_parts(catalog, message) + outline
         if role in (USER, SYSTEM):
-            _read_statements(catalog, message, history, parts, edges)
+            statements, revisions = _read_statements(catalog, message, history)
+            parts += statements
+            edges += revisions
         # The body of a long reply names much in passing, and would tie everything to everything.
         spans = catalog.spans(message)
         named = sorted({*spans[:_OPENING_SPANS], *(part.first for part in outline)}) if role == ASSISTANT else spans
@@ -50,8 +52,10 @@ def derive(catalog: Catalog, messages: range, history: History) -> Derived:
     return Derived(messages, parts, edges, mentions)
 
 
-def _read_statements(catalog: Catalog, message: int, history: History, parts: list[Part], edges: list[Edge]) -> None:
-    """Add the message's instructions and updates."""
+def _read_statements(catalog: Catalog, message: int, history: History) -> tuple[list[Part], list[Edge]]:
+    """The message's instructions and updates, with edges to what those revise."""
+    parts: list[Part] = []
+    edges: list[Edge] = []
     ids, lookups = catalog.passages.id, 0
     for sentence in sentences_of(catalog, message, catalog.spans(message)):
         if is_code(sentence.text):
@@ -64,3 +68,4 @@ def _read_statements(catalog: Catalog, message: int, history: History, parts: li
             lookups += 1
             if lookups <= _MOST_LOOKUPS and (earlier := earlier_statement(catalog, sentence, history)) is not None:
                 edges += [Edge(later, int(ids[earlier]), UPDATES) for later in (capsule, int(ids[sentence.span]))]
+    return parts, edges

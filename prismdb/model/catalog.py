@@ -32,7 +32,7 @@ class Details(NamedTuple):
 
 
 class Description(NamedTuple):
-    """What a caller has said of a source as a whole."""
+    """What a caller has said of a source as a whole. An empty `title` says that it has none."""
 
     title: str | None
     metadata: Mapping[str, Any]

@@ -41,6 +41,14 @@ class Messages(Table, stored_as="messages"):
     details: Annotated[Objects, Stored("details", "bytes", heavy=True)]  # a packed `Details`
 
 
+class KeptText(NamedTuple):
+    message: int
+    start: int
+    end: int
+    earlier: int
+    earlier_start: int
+
+
 class KeptTexts(Table, stored_as="kept_texts"):
     """Long ranges of a revision that it shares with the one before. The file leaves them out of its `text`."""
 

@@ -1,6 +1,6 @@
 """Instants, held as whole microseconds since the epoch in UTC."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from numbers import Real
 from typing import NamedTuple
 
@@ -61,9 +61,15 @@ def date_of(value: object) -> MessageDate:
     micros, offset = to_micros(_in_utc(moment)), moment.utcoffset()
     if offset is None or moment.tzinfo is None:
         return MessageDate(micros, AS_WRITTEN)
-    # London in winter has no offset either, but unlike UTC it is where someone is.
-    is_utc = not offset and moment.tzinfo.utcoffset(None) is not None
-    return MessageDate(micros, INSTANT if is_utc else int(offset.total_seconds()))
+    return MessageDate(micros, INSTANT if not offset and _is_fixed(moment.tzinfo) else int(offset.total_seconds()))
+
+
+def _is_fixed(zone: tzinfo) -> bool:
+    """London in winter has no offset either, but unlike UTC it is where someone is."""
+    try:
+        return zone.utcoffset(None) is not None
+    except (AttributeError, TypeError):  # a caller's own class, which needs a date to say
+        return False
 
 
 def to_micros(moment: datetime) -> int:

@@ -40,6 +40,7 @@ class PackItem:
     cut_after: bool = False
     repeats: Repeats | None = None
     call: str | None = None  # for a tool's call and its result: the id of the call's message
+    title: str | None = None  # of its source
 
 
 class Audit(Protocol):

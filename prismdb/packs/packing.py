@@ -134,10 +134,12 @@ def _part(quote: PackItem, start: int, end: int, mark: int = 0) -> PackItem:
     if quote.kind != NOTE and end - start < len(text):
         address = pointer.scope, pointer.source, pointer.message, pointer.revision
         pointer = Pointer(*address, pointer.start + start, pointer.start + end, pointer.digest, pointer.place)
-    cuts = quote.cut_before, quote.cut_after or bool(text[end:].strip())
-    about = quote.role, quote.name, quote.timestamp, quote.score, mark, quote.position
+    about = quote.role, quote.name, quote.timestamp, quote.score, mark, quote.position, quote.cut_before
+    cut_after = quote.cut_after or bool(text[end:].strip())
     # Not by `replace`, which would take a tenth of a recall.
-    return PackItem(quote.id, quote.kind, text[start:end], pointer, *about, *cuts, quote.repeats, quote.call)
+    return PackItem(
+        quote.id, quote.kind, text[start:end], pointer, *about, cut_after, quote.repeats, quote.call, quote.title
+    )
 
 
 def _arranged(quotes: Sequence[PackItem]) -> tuple[PackItem, ...]:

@@ -29,6 +29,7 @@ _NOT_IN_SPEAKERS = re.compile(r"[():]")
 _UUID_END = re.compile(r"(?<=\b[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
 _LONGEST_SPEAKER = 40
 _LONGEST_PLACE = 100
+_LONGEST_TITLE = 60
 
 
 def render(items: Sequence[PackItem], name_sources: bool) -> str:
@@ -46,7 +47,7 @@ class Headers:
         self._written: dict[object, str] = {}
 
     def __call__(self, item: PackItem) -> str:
-        key = item.timestamp, item.role == DOCUMENT, item.pointer.source, item.pointer.place
+        key = item.timestamp, item.role == DOCUMENT, item.pointer.source, item.pointer.place, item.title
         if key not in self._written:
             self._written[key] = _header(item, self._name_sources, self._sources)
         return self._written[key]
@@ -57,6 +58,9 @@ def _header(item: PackItem, name_sources: bool, sources: Collection[str]) -> str
     fields = [f"{when.date()} {_WEEKDAYS[when.weekday()]}" if when else "undated"]
     if name_sources or item.role == DOCUMENT:
         fields.append(_label(_short_name(item.pointer.source, sources), _LONGEST_PLACE))
+        if item.title and not (item.pointer.place or "").startswith(item.title):
+            title = item.title if len(item.title) <= _LONGEST_TITLE else item.title[:_LONGEST_TITLE] + CUT
+            fields.append(f'"{_label(title, _LONGEST_PLACE)}"')
     if item.pointer.place:
         fields.append(_label(item.pointer.place, _LONGEST_PLACE))
     return f"[{', '.join(fields)}]"

@@ -18,7 +18,7 @@ VectorMethod = Literal["exact", "hnsw"]
 _HNSW_FROM_SHARE = 0.1  # when a filter passes less, scanning what it passes is faster
 _LEAST_CANDIDATES = 20
 _TEXT_WEIGHT = 0.85
-_CHANCE_SHARE = 0.1
+_CHANCE_SHARE = 0.1  # of a whole match; so much may be shared by chance, and is not counted
 _DENSITY_WEIGHT = 0.04
 
 
@@ -39,7 +39,7 @@ def by_text(view: View, terms: Sequence[str], k: int, phrases: Sequence[Sequence
 
 def choose_vector_method(view: View) -> VectorMethod:
     broad = np.count_nonzero(view.passages) >= _HNSW_FROM_SHARE * len(view.passages)
-    return "hnsw" if view.indexes.vectors.graph and broad else "exact"
+    return "hnsw" if view.indexes.vectors.hnsw and broad else "exact"
 
 
 def by_vector(view: View, vector: Floats, k: int, method: VectorMethod | None = None) -> Scored:
@@ -52,7 +52,7 @@ def by_vector(view: View, vector: Floats, k: int, method: VectorMethod | None = 
 def fuse(
     view: View, terms: Sequence[str], vector: Floats | None, k: int, phrases: Sequence[Sequence[str]] = ()
 ) -> Scored:
-    """Meaning plus words, over the candidates that either index brings."""
+    """Meaning plus the share of the query's words that match, over the candidates that either index brings."""
     depth = max(2 * k, _LEAST_CANDIDATES)
     matched = by_text(view, terms, depth, phrases)
     whole = view.indexes.text.whole_score([*terms, *(term for phrase in phrases for term in phrase)])
@@ -68,11 +68,5 @@ def fuse(
     vectors = view.indexes.vectors.of(rows)
     meaning = background.reach(direction, vectors) if is_centred else np.vecdot(vectors, direction)
     scores = np.where(view.catalog.embedded[rows], meaning - _DENSITY_WEIGHT * background.density(rows, vectors), 0)
-    scores[at[: len(matched.rows)]] += _TEXT_WEIGHT * _shares(matched.scores, whole, is_cut=len(matched.rows) == depth)
+    scores[at[: len(matched.rows)]] += _TEXT_WEIGHT * (matched.scores / whole - _CHANCE_SHARE).clip(0)
     return best(rows, scores, k)
-
-
-def _shares(scores: Floats, whole: float, is_cut: bool) -> Floats:
-    """How much of the query each hit matches, beyond what one past the list's end or a chance word would."""
-    shares: Floats = ((scores - (scores[-1] if is_cut else 0)) / whole - _CHANCE_SHARE).clip(0)
-    return shares

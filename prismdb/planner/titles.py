@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints
 from prismdb.planner.view import View
 
@@ -19,19 +18,16 @@ def first_messages(view: View) -> Ints:
     return view.memo(first_messages, find)
 
 
-def titles(view: View) -> list[str | None]:
-    """By source: the title that it was given, or else the one that its first message carries."""
-    catalog = view.catalog
-    return view.memo(
-        titles,
-        lambda: [
-            catalog.description(source).title or (carried_title(catalog, first) if first >= 0 else None)
-            for source, first in enumerate(first_messages(view).tolist())
-        ],
-    )
+def title_of(view: View, source: int) -> str | None:
+    """The one that it was given, or else the one that its first message carries.
 
-
-def carried_title(catalog: Catalog, message: int) -> str | None:
-    """Exports and front matter put it in a message's metadata. There, it is hidden and forgotten with the message."""
-    title = catalog.details(message).metadata.get("title")
+    Exports and front matter put it in a message's metadata. There, it is hidden and forgotten with the message.
+    """
+    title: object = view.catalog.description(source).title
+    if title is None and (first := int(first_messages(view)[source])) >= 0:
+        title = view.catalog.details(first).metadata.get("title")
     return title if isinstance(title, str) and title else None
+
+
+def titles(view: View) -> list[str | None]:
+    return view.memo(titles, lambda: [title_of(view, source) for source in range(len(view.catalog.sources))])

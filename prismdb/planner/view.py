@@ -19,7 +19,7 @@ from prismdb.planner.order import Order, order_of
 T = TypeVar("T")
 
 
-class _Sight:
+class _Masks:
     """The masks for one point in time, shared by reads until the scope changes."""
 
     def __init__(self, indexes: Indexes, as_of: int | None) -> None:
@@ -29,7 +29,7 @@ class _Sight:
             self.messages = self.readable.copy()
             self.messages[catalog.superseded] = False
         else:
-            self.readable &= (catalog.messages.valid_from != UNKNOWN_TIME) & (catalog.messages.valid_from <= as_of)
+            self.readable &= (catalog.messages.time != UNKNOWN_TIME) & (catalog.messages.valid_from <= as_of)
             newest = self._newest_of(self.readable)
             self.messages = np.zeros(len(catalog.messages), bool)
             self.messages[newest[newest >= 0]] = True
@@ -57,10 +57,10 @@ class View:
     def __init__(self, indexes: Indexes, as_of: int | None = None) -> None:
         self.indexes = indexes
         self.catalog = indexes.catalog
-        self._sight = indexes.memo((_Sight, as_of), lambda: _Sight(indexes, as_of))
-        self.messages: Mask = self._sight.messages
-        self.passages: Mask = self._sight.passages
-        self._by_kind = self._sight.by_kind
+        self._masks = indexes.memo((_Masks, as_of), lambda: _Masks(indexes, as_of))
+        self.messages: Mask = self._masks.messages
+        self.passages: Mask = self._masks.passages
+        self._by_kind = self._masks.by_kind
 
     def narrowed(self, passages: Mask) -> Self:
         view = copy(self)
@@ -73,11 +73,11 @@ class View:
 
     @property
     def order(self) -> Order:
-        return self._sight.order
+        return self._masks.order
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
         """A value that depends on `messages` and not on the filters. It holds until the scope next changes."""
-        return self.indexes.memo((self._sight, key), compute)
+        return self.indexes.memo((self._masks, key), compute)
 
     def before(self, passages: Ints) -> Ints:
         """For each span, the visible one before it in its source, or -1."""
@@ -122,14 +122,14 @@ class View:
     def locate(self, pointer: Pointer) -> int:
         """The row of the revision that a caller's pointer names."""
         row = self.catalog.locate(pointer)
-        if not self._sight.readable[row]:
+        if not self._masks.readable[row]:
             raise NotFoundError(f"{pointer} does not resolve: its message is hidden; `unhide` brings it back")
         return row
 
     def quote(self, message: int, start: int, end: int) -> tuple[str, Pointer]:
         """The check on the way out: a range of a message that this read may see, with the pointer to it."""
         text = self.catalog.content(message)
-        if not (self._sight.readable[message] and 0 <= start <= end <= len(text)):
+        if not (self._masks.readable[message] and 0 <= start <= end <= len(text)):
             raise NotFoundError("a capsule points to no text that may be read; run `verify` on the file")
         return text[start:end], self.catalog.pointer(message, int(start), int(end))
 

@@ -50,7 +50,7 @@ def group_ranks(values: Floats, groups: Ints) -> Ints:
 
 
 def falling(count: int) -> Floats:
-    """Weights for so many places, the first counting most."""
+    """Weights for so many ranks, the first counting most."""
     return np.reciprocal(np.sqrt(np.arange(1, count + 1, dtype=np.float32)))
 
 

@@ -24,7 +24,7 @@ class Folded(NamedTuple):
     repeats: Repeats | None = None
 
 
-class Folder:
+class Folding:
     """Remembers which candidates an earlier quote stands for."""
 
     def __init__(self, found: Matches) -> None:
@@ -73,6 +73,10 @@ class Folder:
     def _fold_copies(self, number: int, row: int) -> Folded:
         found, view = self._found, self._view
         copies = _copies(view, row)
+        # The same words in another document, or under another title than the one asked for, are of something else.
+        if found.voices[number] == Voice.DOCUMENT or found.titled[:, number].any():
+            sources = view.catalog.messages.source[view.catalog.passages.message[copies]]
+            copies = copies[sources == found.sources[number]]
         is_whole = view.catalog.span_count[found.messages[number]] == 1
         # "Yes, that is right" means something else each time.
         if len(copies) < (_FEWEST_FOLDED if is_whole else 2) or (is_whole and FOLLOW_UP.match(found.texts[number])):

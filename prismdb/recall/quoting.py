@@ -9,8 +9,9 @@ from prismdb.model.message import TOOL_CALL
 from prismdb.model.times import from_micros
 from prismdb.packs.pack import PackItem, Repeats
 from prismdb.packs.packing import Bundle, CountTokens
+from prismdb.planner.titles import title_of
 from prismdb.planner.view import View
-from prismdb.recall.folding import Folder
+from prismdb.recall.folding import Folding
 from prismdb.recall.matches import Matches
 from prismdb.recall.outcomes import SHORT_RESULT_CHARS, counterpart, gist
 from prismdb.recall.search import Search
@@ -26,7 +27,7 @@ _HEADER_TOKENS = 24
 def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountTokens) -> Iterator[Bundle]:
     """A quote for each choice, a call's with its outcome. Of repeated words, and of near-copies, only one is quoted."""
     view = found.search.view
-    folder = Folder(found)
+    folding = Folding(found)
 
     def fits(text: str) -> bool:
         room = budget - _HEADER_TOKENS
@@ -35,9 +36,8 @@ def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountT
     for number in chosen.numbers.tolist():
         row, score = int(found.rows[number]), float(chosen.log_odds[number])
         if found.is_note[number]:
-            hit, position = view.hit(row, score), int(view.catalog.messages.position[found.messages[number]])
-            yield (PackItem(hit.id, NOTE, hit.text, hit.pointer, NOTE, None, hit.timestamp, score, position=position),)
-        elif folded := folder.fold(number):
+            yield (_note(view, row, score),)
+        elif folded := folding.fold(number):
             start, end = int(chosen.starts[number]), int(chosen.ends[number])
             if folded.row != row:
                 start, end = int(view.catalog.passages.start[folded.row]), int(view.catalog.passages.end[folded.row])
@@ -46,7 +46,7 @@ def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountT
             if not fits(text[start:end]):
                 start = _best_start(found.search, text, start, end, fits)
             bundle = _with_counterpart(view, message, _quote(view, folded.row, start, end, score, folded.repeats))
-            if folder.admits(number, bundle):
+            if folding.admits(number, bundle):
                 yield bundle
 
 
@@ -62,6 +62,14 @@ def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
             companions.append(_quote(view, part.first, part.start, part.end, quote.score, None))
     call = messages.id[message if is_call else other]
     return tuple(replace(each, call=call) for each in (quote, *companions))
+
+
+def _note(view: View, row: int, score: float) -> PackItem:
+    messages, cited, hit = view.catalog.messages, view.catalog.passages.message[row], view.hit(row, score)
+    position, title = int(messages.position[cited]), title_of(view, int(messages.source[cited]))
+    return PackItem(
+        hit.id, NOTE, hit.text, hit.pointer, NOTE, None, hit.timestamp, score, position=position, title=title
+    )
 
 
 def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Repeats | None) -> PackItem:
@@ -81,6 +89,7 @@ def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Re
         cut_before=start > 0,
         cut_after=end < len(whole),
         repeats=repeats,
+        title=title_of(view, int(messages.source[message])),
     )
 
 

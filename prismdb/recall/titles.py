@@ -6,10 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.message import DEFAULT_SOURCE
-from prismdb.planner.titles import carried_title, first_messages
+from prismdb.planner.titles import first_messages, title_of
 from prismdb.planner.view import View
 from prismdb.text.terms import terms
 
@@ -45,8 +44,8 @@ class _TitleIndex:
         for source in np.flatnonzero((rows != earlier).any(axis=1)).tolist():
             for term in self._terms.pop(source, ()):
                 self.sources[term].discard(source)
-            if (first := int(rows[source, 0])) >= 0:
-                self._terms[source] = set(terms(_words(view.catalog, source, first)))
+            if rows[source, 0] >= 0:
+                self._terms[source] = set(terms(_words(view, source)))
                 for term in self._terms[source]:
                     self.sources[term].add(source)
         self._read_from = rows
@@ -60,10 +59,10 @@ def _rows_to_read(view: View) -> Ints:
     return np.column_stack((first_messages(view), descriptions))
 
 
-def _words(catalog: Catalog, source: int, first_message: int) -> str:
-    name, (title, metadata) = catalog.sources.name[source], catalog.description(source)
+def _words(view: View, source: int) -> str:
+    name, metadata = view.catalog.sources.name[source], view.catalog.description(source).metadata
     name = "" if name == DEFAULT_SOURCE else _FILE_ENDING.sub("", name.rpartition("/")[2])
-    pieces = [title or carried_title(catalog, first_message), *_values(metadata.values())][:_MOST_PIECES]
+    pieces = [title_of(view, source), *_values(metadata.values())][:_MOST_PIECES]
     return " ".join([name, *(piece[:_PIECE_CHARS] for piece in pieces if isinstance(piece, str))])
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from prismdb.model.reports import Backlog
 from prismdb.model.tables import Passages
 from prismdb.storage import schema
-from prismdb.storage.sql import Attached, Columns, Rows, as_rows
+from prismdb.storage.sql import Attached, Columns, Rows, as_columns, as_rows
 
 _MOST_RECENT_BYTES = 64 << 10
 _MOST_RECENT_ROWS = 1_024
@@ -94,7 +94,7 @@ class Log:
             for table, rows in msgpack.unpackb(packed).items():
                 gathered[owner][table] += rows
         return {
-            owner: {table: _as_columns(layout[table], rows) for table, rows in tables.items()}
+            owner: {table: as_columns(layout[table], rows) for table, rows in tables.items()}
             for owner, tables in gathered.items()
         }
 
@@ -164,11 +164,6 @@ def _packed(added: Sequence[Rows], room: int) -> list[bytes] | None:
     return packed if sum(len(rows) + _STATE_BYTES for rows in packed) <= room else None
 
 
-def _as_columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Columns:
-    columns = zip(names, zip(*rows, strict=True), strict=True)
-    return {name: np.array(values, np.int64 if isinstance(values[0], int) else object) for name, values in columns}
-
-
 def _joined(pieces: Sequence[Columns]) -> Columns:
     if len(pieces) == 1:
         return pieces[0]
@@ -181,7 +176,7 @@ def _in_order(table: str, columns: Columns, start: int, stop: int) -> Columns:
     if np.array_equal(rows, np.arange(start, stop)):
         return columns
     order = np.argsort(rows)[np.count_nonzero(rows < start) :]
-    steps = np.diff(rows[order], prepend=start - 1, append=stop)
-    if steps[0] != 1 or steps.min() < 1 or (steps.max() > 1 and table != Passages.stored_as):
+    gaps = np.diff(rows[order], prepend=start - 1, append=stop) - 1  # before each row, and after the last
+    if gaps[0] or gaps.min() < 0 or (gaps.any() and table != Passages.stored_as):
         raise ValueError(f"its {table} disagree with its log")
     return {name: values[order] for name, values in columns.items()}

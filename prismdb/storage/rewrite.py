@@ -16,14 +16,14 @@ _PASSAGES_AT_ONCE = 50_000
 def fill(
     draft: Lease,
     old: Lease,
-    kept: Mapping[str, ScopeEntry],
+    copied: Mapping[str, ScopeEntry],
     stored: Mapping[int, ScopeState],
     catalogs: Iterable[tuple[Catalog, ScopeState]],
 ) -> None:
-    """Copy the `kept` scopes as they are. Then write the catalogs that hold anything, few of them at a time."""
-    entries, last, passages = dict(kept), None, 0
-    changes = _copy(draft, old, {entry.id: stored[entry.id] for entry in kept.values()}) if kept else {}
-    for number, (catalog, state) in enumerate(catalogs, max((entry.id for entry in kept.values()), default=0) + 1):
+    """Copy the `copied` scopes as they are. Then write the catalogs that hold anything, few of them at a time."""
+    entries, last, passages = dict(copied), None, 0
+    changes = _copy_scopes(draft, old, {entry.id: stored[entry.id] for entry in copied.values()}) if copied else {}
+    for number, (catalog, state) in enumerate(catalogs, max((entry.id for entry in copied.values()), default=0) + 1):
         if len(catalog.sources):
             entries[catalog.scope] = ScopeEntry.new(number)
             changes[number] = state, rows_beyond(number, catalog, {})
@@ -34,7 +34,7 @@ def fill(
         draft.log.append(last, changes)
 
 
-def _copy(draft: Lease, old: Lease, states: Mapping[int, ScopeState]) -> dict[int, tuple[ScopeState, Rows]]:
+def _copy_scopes(draft: Lease, old: Lease, states: Mapping[int, ScopeState]) -> dict[int, tuple[ScopeState, Rows]]:
     """Copy some scopes' tables and sound snapshots. Returns what is left to log: their states and recent rows."""
     recent, changes = old.log.recent(), {}
     draft.log.copy_tables(old.log, states)

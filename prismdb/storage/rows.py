@@ -7,17 +7,15 @@ it says how many more there are.
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby, pairwise
-from operator import itemgetter
+from operator import attrgetter
 
 import numpy as np
 
 from prismdb.model.capsule import SPAN, span_id
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints
-from prismdb.model.tables import Edges, KeptTexts, Mentions, Messages, Notes, Parts, Passages
+from prismdb.model.tables import Edges, KeptText, KeptTexts, Mentions, Messages, Notes, Parts, Passages
 from prismdb.storage.sql import Columns, Rows
-
-_Kept = tuple[int, int, int, int]  # a range, then the earlier revision and where the range starts in it
 
 
 def rows_beyond(scope: int, catalog: Catalog, stored: Mapping[str, int]) -> Rows:
@@ -30,15 +28,15 @@ def rows_beyond(scope: int, catalog: Catalog, stored: Mapping[str, int]) -> Rows
     }
     for message, kept in _by_message(catalog.kept_texts, stored.get(KeptTexts.stored_as, 0)):
         text, messages = catalog.content(message), new[Messages.stored_as]
-        bounds = zip([0, *(end for _, end, _, _ in kept)], [*(start for start, *_ in kept), len(text)], strict=True)
+        bounds = zip([0, *(each.end for each in kept)], [*(each.start for each in kept), len(text)], strict=True)
         messages["text"][message - messages["row"][0]] = "".join(text[start:end] for start, end in bounds)
     return new
 
 
-def _by_message(table: KeptTexts, start: int) -> Iterator[tuple[int, list[_Kept]]]:
+def _by_message(table: KeptTexts, start: int) -> Iterator[tuple[int, list[KeptText]]]:
     columns = (table.message, table.start, table.end, table.earlier, table.earlier_start)
-    rows = zip(*(column[start:].tolist() for column in columns), strict=True)
-    return ((message, [row[1:] for row in group]) for message, group in groupby(rows, itemgetter(0)))
+    rows = map(KeptText, *(column[start:].tolist() for column in columns))
+    return ((message, list(group)) for message, group in groupby(rows, attrgetter("message")))
 
 
 def _without_continued_runs(passages: Passages, rows: Ints) -> Ints:
@@ -60,9 +58,9 @@ def take_in(catalog: Catalog, table: str, columns: Columns, extent: Mapping[str,
             catalog.messages.text[message] = _whole_text(catalog, message, kept)
 
 
-def _whole_text(catalog: Catalog, message: int, kept: list[_Kept]) -> str:
+def _whole_text(catalog: Catalog, message: int, kept: list[KeptText]) -> str:
     own, pieces, used, length = catalog.content(message), [], 0, 0
-    for start, end, earlier, earlier_start in kept:
+    for _, start, end, earlier, earlier_start in kept:
         between = start - length
         pieces += [own[used : used + between], catalog.content(earlier)[earlier_start : earlier_start + end - start]]
         used, length = used + between, end
@@ -71,7 +69,8 @@ def _whole_text(catalog: Catalog, message: int, kept: list[_Kept]) -> str:
 
 def _take_in_passages(catalog: Catalog, columns: Columns, size: int) -> None:
     rows = np.append(columns["row"], size)
-    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(rows[:-1]) > 1) + 1).tolist(), len(rows) - 1]):
+    after_gaps = np.flatnonzero(np.diff(columns["row"]) > 1) + 1
+    for start, stop in pairwise([0, *after_gaps.tolist(), len(columns["row"])]):
         catalog.passages.extend({name: values[start:stop] for name, values in columns.items()})
         if missing := int(rows[stop]) - len(catalog.passages):
             _continue_run(catalog, missing)
@@ -98,5 +97,5 @@ def without_derived(rows: Rows) -> Rows:
     passages, parts = rows[Passages.stored_as], rows[Parts.stored_as]
     notes = passages["id"][np.isin(passages["row"], rows[Notes.stored_as]["passage"])]
     cited = np.isin(parts["capsule"], notes)
-    kept = {name: columns for name, columns in rows.items() if name not in (Edges.stored_as, Mentions.stored_as)}
-    return kept | {Parts.stored_as: {name: values[cited] for name, values in parts.items()}}
+    written = {name: columns for name, columns in rows.items() if name not in (Edges.stored_as, Mentions.stored_as)}
+    return written | {Parts.stored_as: {name: values[cited] for name, values in parts.items()}}

@@ -21,6 +21,12 @@ def as_rows(columns: Columns) -> list[tuple[Any, ...]]:
     return list(zip(*(values.tolist() for values in columns.values()), strict=True))
 
 
+def as_columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Columns:
+    """Numbers get their type here: DuckDB would guess it from a sample, which may hold only small ones."""
+    columns = zip(names, zip(*rows, strict=True), strict=True)
+    return {name: np.array(values, np.int64 if isinstance(values[0], int) else object) for name, values in columns}
+
+
 @dataclass(frozen=True)
 class Attached:
     """The file is never made the default database, so nothing in it can shadow a built-in."""
@@ -52,7 +58,7 @@ class Attached:
 
     def insert_rows(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         if len(rows) > _MOST_BOUND_ROWS:
-            self.insert(table, {f"c{n}": np.array(values, object) for n, values in enumerate(zip(*rows, strict=True))})
+            self.insert(table, as_columns([f"c{n}" for n in range(len(rows[0]))], rows))
         elif rows:
             marks = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
             self.connection.execute(

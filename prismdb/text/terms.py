@@ -6,7 +6,7 @@ from zlib import crc32
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-from prismdb.text.english.words import STEMMER_SAMPLE, STOP_WORDS
+from prismdb.text.english.words import STEMMER, STEMMER_SAMPLE, STOP_WORDS
 
 _VERSION = 1
 _SCRIPT_SAMPLE = "C++ x_2 Straße ØRESUND œuvre naïve ﬁn İstanbul Казани الكتاب पुस्तकें 数据库 ひらがな 한국어 ไทย ☕"
@@ -15,7 +15,7 @@ _ANALYZER = (
     TextAnalyzerBuilder(Tokenizer.whitespace())
     .filter(Filter.ascii_fold())
     .filter(Filter.lowercase())
-    .filter(Filter.stemmer("english"))
+    .filter(Filter.stemmer(STEMMER))
     .build()
 )
 

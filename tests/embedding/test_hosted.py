@@ -7,6 +7,7 @@ import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+import openai
 import pytest
 
 import prismdb
@@ -96,6 +97,11 @@ def test_an_empty_input_is_never_sent(server):
 def test_a_shuffled_reply_is_put_in_order(server):
     server.reply = lambda texts: items(texts)[::-1]
     assert np.allclose(server.embedder().embed(["a", "b"]), [vector("a"), vector("b")], atol=1e-6)
+
+
+def test_a_clients_own_url_object_will_do(server):
+    url = openai.OpenAI(base_url=f"http://127.0.0.1:{server.server_port}/v1").base_url
+    assert OpenAIEmbedder("small", base_url=url).embed(["a"]).shape == (1, 8)
 
 
 def test_a_rate_limit_is_retried(server):

@@ -172,3 +172,12 @@ def test_one_by_one_gives_the_same_capsules_as_all_at_once(tmp_path_factory, tur
             capsules = [db.query("SELECT id, text FROM capsules WHERE kind = ?", [kind]) for kind in COMPOSITE_KINDS]
             derived.append((capsules, db.query("SELECT * FROM edges")))
     assert derived[0] == derived[1]
+
+
+@pytest.mark.parametrize("between", [60, 600], ids=["in the buffer", "sealed"])
+def test_an_update_leads_to_a_fact_that_was_stated_again(db, between):
+    fact, talk = "The deploy deadline is March 15.", "We talked about the deploy deadline with team {} over lunch."
+    history = [fact, *map(talk.format, range(between)), fact, "The deploy deadline has moved to April 2."]
+    pointers = db.add(history).pointers
+    rows = db.query("SELECT text FROM capsules WHERE kind = 'span' AND text LIKE '%April 2%' FOLLOW updates FORWARD")
+    assert [row["pointer"] for row in rows] == [pointers[-1], pointers[-2]]

@@ -408,3 +408,10 @@ def test_hybrid_search_is_not_led_astray_by_one_chance_word(db):
     db.add([*chatter(), user("I take warfarin every day."), user("I am on the train now."), user("Which one is mine?")])
     assert db.search("Which medication am I currently prescribed, now?", k=1)[0].text == "I take warfarin every day."
     assert db.search("mow before lunch", k=1)[0].text == "I need to mow the lawn before lunch."
+
+
+def test_hybrid_search_keeps_exact_matches_however_many_tie(db):
+    db.add(["Which zip code is the warehouse in?", "The error code was in the log.", "Ticket QK-4412 is open."])
+    db.add([f"Filler number {n} is about nothing much." for n in range(60)])
+    db.add([f"Day {n}: water the tomatoes while we are in Lisbon, booking QK4471." for n in range(40)])
+    assert all("QK4471" in hit.text for hit in db.search("QK4471"))

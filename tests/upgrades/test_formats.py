@@ -107,6 +107,18 @@ def test_a_reader_follows_another_handles_upgrade(small):
         assert (reader.stats()["format"], reader.messages("chat")[-1].content) == (FORMAT, "After the upgrade.")
 
 
+def test_another_process_reads_while_the_file_is_upgraded(small):
+    script = "import sys, prismdb; print(prismdb.open(sys.argv[1], embedder=None, timeout=0.2).stats()['format'])"
+    seen = []
+
+    def look(stage, done, total):
+        if not seen:
+            seen.append(subprocess.run([sys.executable, "-c", script, small], capture_output=True, check=True).stdout)
+
+    with prismdb.open(small, embedder=None, on_progress=look) as db:
+        assert (seen, db.stats()["format"]) == ([b"1\n"], FORMAT)
+
+
 def test_a_file_is_not_upgraded_by_an_opening_that_fails(small, embedder):
     before = small.read_bytes()
     with pytest.raises(prismdb.EmbedderError):

@@ -31,7 +31,7 @@ def records_of(indexes: Indexes) -> Iterator[Record]:
             "kind": passages.kind[passage],
             "text": catalog.notes.text[note],
             "cites": [_pointer(catalog, parts.message[row], parts.start[row], parts.end[row]) for row in cited],
-            "timestamp": _written(catalog.notes.time[note]),
+            "timestamp": _time_text(catalog.notes.time[note]),
         }
     for row in range(len(links)):
         yield {
@@ -44,7 +44,7 @@ def records_of(indexes: Indexes) -> Iterator[Record]:
         message = None if row < 0 else catalog.messages.id[row]
         yield {"type": "visibility", "source": catalog.sources.name[source], "message": message, "hidden": bool(hidden)}
     for source in catalog.description_rows:
-        if any(description := catalog.description(source)):
+        if (description := catalog.description(source)) != (None, {}):
             yield {"type": "description", "source": catalog.sources.name[source], **description._asdict()}
 
 
@@ -59,16 +59,16 @@ def _message_record(catalog: Catalog, row: int) -> Record:
         "role": messages.role[row],
         "name": messages.name[row],
         "session": messages.session[row],
-        "timestamp": _written(messages.time[row]),
+        "timestamp": _time_text(messages.time[row]),
         "zone": _ZONE_NAMES.get(zone, zone),
         "stamped": bool(messages.stamped[row]),
-        "valid_from": _written(messages.valid_from[row]),
+        "valid_from": _time_text(messages.valid_from[row]),
         "content": catalog.content(row),
         **catalog.details(row)._asdict(),
     }
 
 
-def _written(time: int) -> str | None:
+def _time_text(time: int) -> str | None:
     moment = from_micros(time)
     return moment.isoformat() if moment else None
 
@@ -82,8 +82,8 @@ def _link_end(catalog: Catalog, capsule: int, anchor: int) -> Record:
     passages = catalog.passages
     if anchor in catalog.note_rows:
         return {"note": format_id(capsule)}
-    place = _pointer(catalog, passages.message[anchor], passages.start[anchor], passages.end[anchor])
-    return {"span": place} if capsule == passages.id[anchor] else {"span": place, "composite": format_id(capsule)}
+    span = _pointer(catalog, passages.message[anchor], passages.start[anchor], passages.end[anchor])
+    return {"span": span} if capsule == passages.id[anchor] else {"span": span, "composite": format_id(capsule)}
 
 
 def replay(records: Iterable[Record], indexes: Indexes, span_bytes: int) -> None:
@@ -104,7 +104,10 @@ def _replay_note(record: Record, indexes: Indexes) -> None:
 
 
 def _replay_link(record: Record, indexes: Indexes) -> None:
-    (from_id, from_anchor), (to_id, to_anchor) = _found(indexes, record["from"]), _found(indexes, record["to"])
+    (from_id, from_anchor), (to_id, to_anchor) = (
+        _parsed_end(indexes, record["from"]),
+        _parsed_end(indexes, record["to"]),
+    )
     relation = limits.checked_name("relation", record["relation"])
     appending.append_link(indexes, from_id, to_id, relation, (from_anchor, to_anchor))
 
@@ -138,22 +141,22 @@ def _replay_messages(records: Iterable[Record], indexes: Indexes, span_bytes: in
         latest = appender.latest(new.source, message_id)
         if record["revision"] != (latest.number + 1 if latest else 1):
             raise InputError(f"the revisions of the message {message_id!r} are out of order")
-        date = MessageDate(_read(record["timestamp"]), _zone(record["zone"]), bool(record["stamped"]))
-        appender.append(new, message_id, date, _read(record["valid_from"]), int(record["position"]))
+        date = MessageDate(_parsed_time(record["timestamp"]), _parsed_zone(record["zone"]), bool(record["stamped"]))
+        appender.append(new, message_id, date, _parsed_time(record["valid_from"]), int(record["position"]))
     appender.finish()
 
 
-def _read(time: str | None) -> int:
+def _parsed_time(time: str | None) -> int:
     return UNKNOWN_TIME if time is None else to_micros(to_datetime(time))
 
 
-def _zone(written: str | int) -> int:
+def _parsed_zone(written: str | int) -> int:
     if isinstance(written, int) and abs(written) >= _DAY_SECONDS:
         raise InputError(f"a zone of {written} seconds is more than a day from UTC")
     return written if isinstance(written, int) else _ZONES[written]
 
 
-def _found(indexes: Indexes, end: Mapping[str, str]) -> tuple[int, int]:
+def _parsed_end(indexes: Indexes, end: Mapping[str, str]) -> tuple[int, int]:
     """A link's end: its capsule and its anchor."""
     catalog = indexes.catalog
     if "note" in end:

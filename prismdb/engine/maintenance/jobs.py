@@ -126,7 +126,7 @@ def _extended_graph(store: Store, indexes: Indexes, run: Run) -> Hnsw | None:
     """hnswlib cannot grow during a search, so the graph is taken out of the index meanwhile, and searches scan."""
     with store.lock:
         index = indexes.vectors
-        codes, graph, index.graph = index.codes, index.graph or Hnsw(index.dimension), None
+        codes, graph, index.hnsw = index.codes, index.hnsw or Hnsw(index.dimension), None
     try:
         while len(graph) < len(codes) and (size := run.allows(_LINK_CALL)):
             graph.extend(codes, min(len(graph) + size, len(codes)))
@@ -134,5 +134,5 @@ def _extended_graph(store: Store, indexes: Indexes, run: Run) -> Hnsw | None:
             run.progress("linking vectors", len(graph), len(codes))
     finally:
         with store.lock:
-            index.graph = graph or None
-    return index.graph
+            index.hnsw = graph or None
+    return index.hnsw

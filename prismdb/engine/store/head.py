@@ -25,7 +25,7 @@ class Head:
         self.scopes: dict[str, ScopeEntry] = {}
         self.states: dict[int, ScopeState] = {}
         self.last: Commit | None = None
-        self._take_others(lease, lease.commits_since(0))
+        self._take_with_scopes(lease, lease.commits_since(0))
 
     def state(self, scope: str) -> ScopeState:
         return self.states[self.scopes[scope].id] if scope in self.scopes else NO_STATE
@@ -37,10 +37,11 @@ class Head:
             return False
         if self.settings.embedder and self.settings.probe is None:
             self.settings, _ = lease.header(self.format)
-        self._take_others(lease, commits[1:])
+        self._take_with_scopes(lease, commits[1:])
         return True
 
-    def _take_others(self, lease: Lease, commits: list[Commit]) -> None:
+    def _take_with_scopes(self, lease: Lease, commits: list[Commit]) -> None:
+        """Commits that were read from the file may be of scopes that are new here."""
         scopes = self.scopes
         if any(commit.scope not in self.states for commit in commits):
             scopes = lease.scopes(self.format)

@@ -101,41 +101,49 @@ class Store:
         """Whatever the block appends to catalogs is committed at its end; if it raises, nothing is."""
         self.check_writable()
         timeout = self.file.start_timeout()
-        with self.file.turn(timeout), self._upgraded(timeout) as (lease, attachment):
+        with self.file.turn(timeout), self._attached_up_to_date(timeout) as (lease, attachment):
             transaction = Transaction(lease, self.settings, self.head.forgotten, self.load)
             try:
                 with attachment:
                     yield transaction
                     transaction.finish()
-                    (self._draft if transaction.rewritten else self._append)(transaction)
+                    (self._write_draft if transaction.rewritten else self._append)(transaction)
                 if transaction.rewritten:
-                    self._drop(transaction)
+                    self._evict_changed(transaction)
                     self.file.publish(anew=False)
                 else:
                     self._signature = self.file.signature()
             except BaseException:
-                self._drop(transaction)
+                self._evict_changed(transaction)
                 raise
 
-    def _drop(self, transaction: Transaction) -> None:
+    def _evict_changed(self, transaction: Transaction) -> None:
         """Have what it changed read again from the file."""
         self._signature = None
         for scope in transaction.changed():
             self._cache.pop(scope)
 
+    def upgrade(self) -> None:
+        """Replace the file by an up-to-date copy, unless another handle has."""
+        timeout = self.file.start_timeout()
+        with self.file.turn(timeout), self._attached_up_to_date(timeout):
+            pass
+
     @contextmanager
-    def _upgraded(self, timeout: Timeout) -> Iterator[tuple[Lease, ExitStack]]:
-        """As `_attached`, for writing. An outdated file is first replaced by its upgrade."""
-        with self._attached(timeout, write=True) as (lease, attachment):
+    def _attached_up_to_date(self, timeout: Timeout) -> Iterator[tuple[Lease, ExitStack]]:
+        """As `_attached`, for a writer who has the turn. An outdated file is upgraded first."""
+        with self._attached(timeout, write=True) as attached:
             if not self.head.is_outdated:
-                yield lease, attachment
+                yield attached
                 return
+        # The turn keeps writers out, so a lease for reading will do, and other processes can go on reading.
+        with self._attached(timeout, write=False) as (lease, attachment):
             self._signature, self._cache = None, ScopeCache()
             with attachment, self.file.draft() as draft:
-                self._copy(lease, draft)
+                self._fill_copy(lease, draft)
             self.file.publish(anew=False)
-        with self._attached(self.file.start_timeout(), write=True) as upgraded:
-            yield upgraded
+        with self._attached(self.file.start_timeout(), write=True) as attached:
+            yield attached
 
     @contextmanager
     def _attached(self, timeout: Timeout, write: bool) -> Iterator[tuple[Lease, ExitStack]]:
@@ -206,16 +214,16 @@ class Store:
         for scope in changed:
             self._cache.put(transaction.scope(scope), head.state(scope))
 
-    def _draft(self, transaction: Transaction) -> None:
+    def _write_draft(self, transaction: Transaction) -> None:
         changed = transaction.changed()
-        kept = {scope: entry for scope, entry in self.head.scopes.items() if scope not in changed}
+        unchanged = {scope: entry for scope, entry in self.head.scopes.items() if scope not in changed}
         catalogs = [(transaction.scope(scope).catalog, transaction.states[scope]) for scope in changed]
         with self.file.draft() as draft:
             draft.create(transaction.settings, current_versions(), transaction.forgotten)
             draft.log.inherit(transaction.lease.log)
-            fill(draft, transaction.lease, kept, self.head.states, catalogs)
+            fill(draft, transaction.lease, unchanged, self.head.states, catalogs)
 
-    def _copy(self, lease: Lease, draft: Lease) -> None:
+    def _fill_copy(self, lease: Lease, draft: Lease) -> None:
         """All of the file, brought up to date if it is outdated."""
         draft.create(self.settings, current_versions(), self.head.forgotten)
         if self.head.is_outdated:
@@ -242,5 +250,5 @@ class Store:
         target = PrismFile(path, self.file.timeout)
         with target.turn(target.start_timeout()):
             with self.lock, self.file.reaching(target), self.inspecting() as lease, target.draft(self.file) as draft:
-                self._copy(lease, draft)
+                self._fill_copy(lease, draft)
             target.publish(anew=True)

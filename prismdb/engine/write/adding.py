@@ -1,8 +1,8 @@
 """The write that stores messages: which of them are new, which revise another, and which stay forgotten."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from prismdb.engine.store.store import Store
@@ -51,7 +51,7 @@ class AddMessages(Operation[Added]):
     skips: Sequence[Skipped]
     imported: bool
     revive: bool
-    title: str | None = None  # for the messages' source
+    descriptions: Mapping[str, Description] = field(default_factory=dict)  # by source
 
     def texts(self, store: Store) -> Iterator[tuple[int, str]]:
         with store.reading(self.scope) as indexes:
@@ -85,8 +85,11 @@ class AddMessages(Operation[Added]):
                 added += latest is None
                 revised += latest is not None
         appender.finish()
-        if rows and self.title is not None:
-            appending.append_description(indexes, self.messages[0].source, Description(self.title, {}))
+        for source, description in self.descriptions.items():
+            if catalog.source_rows.get(source) in catalog.newest:
+                appending.append_description(indexes, source, description)
+            else:
+                skips.append(Skipped("title of a source with no messages", source))
         return Added(added, revised, [catalog.pointer(row, 0, len(catalog.content(row))) for row in rows], skips)
 
     def _times(self, new: CheckedMessage, latest: Revision | None, now: int) -> tuple[MessageDate, int]:
@@ -97,7 +100,7 @@ class AddMessages(Operation[Added]):
             return UNDATED, UNDATED.time
         # A correction leaves a turn where it was in time, while a document that has changed is new.
         if latest and new.role != DOCUMENT:
-            return latest.date, now
+            return latest.date, max(now, latest.date.time)
         return MessageDate(now, INSTANT, stamped=True), now
 
     def _stays_forgotten(self, new: CheckedMessage, latest: Revision | None, forgotten: Container[int]) -> bool:

@@ -14,6 +14,7 @@ from prismdb.model.capsule import SPAN, format_id, note_id, span_id, text_key
 from prismdb.model.catalog import Catalog, Description
 from prismdb.model.errors import InputError, NotFoundError
 from prismdb.model.pointer import Pointer
+from prismdb.model.tables import KeptText
 from prismdb.model.times import MessageDate
 from prismdb.planner.view import View
 
@@ -35,7 +36,7 @@ class MessageAppender:
         self._indexes, self._catalog, self._span_bytes = indexes, indexes.catalog, span_bytes
         self._messages: list[tuple[Any, ...]] = []
         self._spans: list[tuple[Any, ...]] = []
-        self._kept_texts: list[tuple[int, ...]] = []
+        self._kept_texts: list[KeptText] = []
         self._cuts: list[Cut] = []
         self._sources: dict[str, int] = {}
         self._latest: dict[tuple[str, str], Revision] = {}
@@ -108,11 +109,13 @@ def latest_revision(catalog: Catalog, source: str, message_id: str) -> Revision 
 
 
 def append_description(indexes: Indexes, source: str, change: Description) -> None:
-    """A title of None leaves the one there is, and an empty one removes it. So does None for a key of metadata."""
+    """A title of None leaves the one there is, while None for a key of metadata removes the key."""
     catalog = indexes.catalog
     row, _ = find_target(catalog, source, None)
+    if row not in catalog.newest:
+        raise NotFoundError(f"the source {source!r} has no messages left to describe")
     earlier = catalog.description(row)
-    title = earlier.title if change.title is None else change.title or None
+    title = earlier.title if change.title is None else change.title
     metadata = {key: value for key, value in {**earlier.metadata, **change.metadata}.items() if value is not None}
     if len(packed := msgpack.packb(metadata)) > limits.METADATA_BYTES:
         raise InputError(f"a source's metadata takes {len(packed):,} bytes; the limit is {limits.METADATA_BYTES:,}")

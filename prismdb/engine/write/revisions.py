@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from prismdb.engine.write.checking import Span
+from prismdb.model.tables import KeptText
 
 _LEAST_KEPT_CHARS = 1_024  # a shorter text is cheaper to store than to refer to
 
@@ -29,8 +30,8 @@ def kept_spans(new: Cut, earlier: Cut) -> list[int]:
     return kept[1:]
 
 
-def kept_texts(new: Cut, earlier: Cut, kept: list[int]) -> Iterator[tuple[int, int, int, int, int]]:
-    """Rows of `KeptTexts`, for the long runs of kept spans."""
+def kept_texts(new: Cut, earlier: Cut, kept: list[int]) -> Iterator[KeptText]:
+    """The text of the long runs of kept spans."""
     shifts = (
         None if row < 0 else earlier.spans[row - earlier.first_span][0] - start
         for (start, _, _), row in zip(new.spans, kept, strict=True)
@@ -41,4 +42,4 @@ def kept_texts(new: Cut, earlier: Cut, kept: list[int]) -> Iterator[tuple[int, i
         is_long = end - start >= _LEAST_KEPT_CHARS
         # Spans match with their outer white space aside, and text must match exactly.
         if shift is not None and is_long and earlier.text.startswith(new.text[start:end], start + shift):
-            yield new.row, start, end, earlier.row, start + shift
+            yield KeptText(new.row, start, end, earlier.row, start + shift)

@@ -25,7 +25,7 @@ class Follow:
         ways, size = self._ways(Graph(state.view)), len(capsules.visible)
         seeds = capsules.heads[state.rows]
         depth, parent, via = np.zeros(size, np.int64), np.full(size, -1), np.full(size, -1)
-        root = np.full(size, -1)  # the place of the starting row that led here; -1 until it is met
+        root = np.full(size, -1)  # which of the starting rows led here; -1 until it is met
         root[seeds] = np.arange(len(seeds))
         found, frontier = [state.rows], seeds
         for level in range(1, self.depth + 1):

@@ -45,7 +45,7 @@ class RankedTable(Table):
 
 
 def first_of_each(rows: Ints, ranked: Scored) -> Scored:
-    """Each distinct row with the score at its first place."""
+    """Each distinct row with the score of its first occurrence."""
     at = np.sort(np.unique(rows, return_index=True)[1])
     return Scored(rows[at], ranked.scores[at])
 

@@ -195,7 +195,7 @@ class Coded(Values):
         if truth and len(wanted) == 1:
             passing: Mask = self.codes == self.code_of(wanted[0])
             return passing
-        by_code = np.full(len(self.values) + 1, not truth)  # the spare place takes the code -1
+        by_code = np.full(len(self.values) + 1, not truth)  # the spare entry takes the code -1
         by_code[[self.code_of(value) for value in wanted]] = truth
         by_code[self.code_of(None)] = False
         return by_code.take(self.codes)

@@ -11,7 +11,7 @@ from prismdb.recall.matches import Matches, Voice
 from prismdb.text.terms import keywords
 
 _LEADERS = 10
-_RUNNER_UP = 5  # the place whose cosine a lead is measured from
+_RUNNER_UP = 5  # the rank whose cosine a lead is measured from
 _PAIRED_TERMS = 10
 _COMMONEST = 5_000  # passages; a term in more than that is no rarer than no term
 _OVERLAP_FOR_PART = 3  # what all of a part's terms are worth, in deviations of its cosine
@@ -63,7 +63,7 @@ def words(found: Matches) -> Features:
 
 
 def parts(found: Matches) -> Features:
-    """The best match with any one part of a question that has several, so that no part takes every place."""
+    """The best match with any one part of a question that has several, so that no part crowds out the others."""
     search, best = found.search, np.zeros((3, len(found)), np.float32)
     for part in search.question.parts:
         asked = set(keywords(part))

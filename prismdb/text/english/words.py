@@ -41,6 +41,7 @@ NOT_NAMES = re.compile(
     r"|january|february|march|april|may|june|july|august|september|october|november|december"
 )
 
+STEMMER = "english"  # tantivy's name for it
 # A word for each of the stemmer's rules and exceptions, with those that its releases have treated differently.
 STEMMER_SAMPLE = (
     "caresses ponies ties cats agreed plastered motoring hopping filing happy skies dying news conditional relational "
