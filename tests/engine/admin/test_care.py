@@ -50,7 +50,7 @@ def check_history(db):
 
 
 def test_a_format_1_file_opens_whole(path, embedder):
-    shutil.copy(Path(__file__).with_name("format-1.prism"), path)
+    shutil.copy(Path(__file__).parents[1] / "format-1.prism", path)
     with prismdb.open(path, embedder=embedder) as db:
         assert db.stats()["backlog"] == {"vectors": 0, "derived": 0, "snapshots": 0, "parked": 0}
         assert db.resolve("prism:default/chat/1@1:0-16:7d7ba3efd8") == "We use Postgres."
@@ -142,7 +142,7 @@ def test_the_fingerprint_follows_the_content_alone(tmp_path, embedder):
     ],
 )
 def test_verify_finds_tampering(path, statement, problem):
-    shutil.copy(Path(__file__).with_name("format-1.prism"), path)
+    shutil.copy(Path(__file__).parents[1] / "format-1.prism", path)
     with prismdb.open(path, embedder=None) as db:
         db.add(prismdb.Message("tool", "Enough to fill the tables.", metadata={"load": "x" * 66_000}), source="bulk")
     with duckdb.connect(path) as connection:
