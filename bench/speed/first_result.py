@@ -1,4 +1,4 @@
-"""A new process that opens a store and prints one result: STORE FOLDER QUESTION VECTOR_AS_JSON."""
+"""A new process that opens a store and prints one result: STORE FOLDER QUESTION VECTORS_BY_TEXT_AS_JSON."""
 
 import json
 import sys
@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 from bench.speed.stores import STORES
 
 
-class OneVector:
+class FewVectors:
+    """In place of `Given`, whose module would import prismdb into every store's process."""
+
     name = "given"
 
-    def __init__(self, vector: list[float]) -> None:
-        self._vector = np.array(vector, np.float32)
+    def __init__(self, vectors: dict[str, list[float]]) -> None:
+        self._vectors = vectors
 
     def embed(self, texts: list[str]) -> NDArray[np.float32]:
-        return np.tile(self._vector, (len(texts), 1))
+        return np.array([self._vectors[text] for text in texts], np.float32)
 
 
 if __name__ == "__main__":
-    name, folder, question, vector = sys.argv[1:]
-    store = STORES[name](Path(folder), OneVector(json.loads(vector)))
+    name, folder, question, vectors = sys.argv[1:]
+    store = STORES[name](Path(folder), FewVectors(json.loads(vectors)))
     print(json.dumps(store.search(question)[0]), flush=True)
     store.close()

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.embedders import Recorded
 from bench.errors import BenchError
 from bench.measure import Figures, latencies, megabytes_in, peak_megabytes, seconds_of
 from bench.speed.corpus import Corpus
@@ -61,9 +62,11 @@ def write(name: str, folder: Path) -> Figures:
 
 def start(name: str, folder: Path) -> Figures:
     with _corpus(folder) as corpus:
-        question = corpus.questions[0]
-        vector = json.dumps(corpus.embedder.embed([question])[0].tolist())
-    command = [sys.executable, "-m", "bench.speed.first_result", name, str(folder / name), question, vector]
+        question, asked = corpus.questions[0], Recorded(corpus.embedder)
+        with closing(STORES[name](folder / name, asked)) as store:
+            store.search(question)  # a store may embed more than the question
+        vectors = json.dumps(dict(zip(asked.texts, corpus.embedder.embed(asked.texts).tolist(), strict=True)))
+    command = [sys.executable, "-m", "bench.speed.first_result", name, str(folder / name), question, vectors]
     return {"start_s": statistics.median(_seconds_to_first_line(command) for _ in range(_STARTS))}
 
 

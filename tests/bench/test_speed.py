@@ -34,6 +34,13 @@ def test_prismdb_and_the_floor_are_read_over_the_same_spans(folder):
     assert stages.floor(folder)["vector_recall"] > 0.95
 
 
+def test_a_loaded_store_takes_writes_and_opens_in_a_new_process(folder, monkeypatch):
+    monkeypatch.setattr(stages, "_STARTS", 1)
+    stages.load("prismdb", folder)
+    assert stages.write("prismdb", folder)["after_write_ms"] > 0
+    assert stages.start("prismdb", folder)["start_s"] > 0
+
+
 def test_a_span_without_a_given_vector_voids_the_measurement(folder):
     corpus = Corpus.load(folder / "corpus")
     corpus.texts[0] = "something else"
