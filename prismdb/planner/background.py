@@ -14,8 +14,8 @@ from prismdb.model.vectors import cosines, unit
 from prismdb.planner.view import View
 
 FEWEST_CENTRED = 16  # vectors; the mean of fewer is too much each one's own
+SAMPLE_SIZE = 256
 
-_SAMPLE_SIZE = 256
 _LEAST_VARIANCE = 0.01
 _FEWEST = 8  # a smaller sample says little
 _USUAL_SPREAD = 0.1  # of centred cosines; a small sample is drawn towards it
@@ -98,11 +98,11 @@ def _sampled_rows(view: View) -> Ints:
     """The distinct texts with the lowest hashes: a fair sample, which a new message seldom changes."""
     catalog = view.catalog
     keys, highest = catalog.passages.text_key, np.iinfo(np.int64).max
-    share = 2 * _SAMPLE_SIZE / max(len(keys), 1)
+    share = 2 * SAMPLE_SIZE / max(len(keys), 1)
     while True:
         rows = np.flatnonzero(keys <= min(int(share * highest), highest))
         rows = rows[catalog.embedded[rows] & view.messages[catalog.passages.message[rows]]]
         rows = rows[np.unique(keys[rows], return_index=True)[1]]
-        if len(rows) >= _SAMPLE_SIZE or share >= 1:
-            return rows[:_SAMPLE_SIZE]
+        if len(rows) >= SAMPLE_SIZE or share >= 1:
+            return rows[:SAMPLE_SIZE]
         share *= 4

@@ -5,12 +5,14 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from prismdb.indexes import Indexes
+from prismdb.planner.background import SAMPLE_SIZE
 from prismdb.storage.log import ScopeState
 
 _MOST_BYTES = 512 << 20
 # About what a scope takes, with vectors of 384 dimensions.
 _SCOPE_BYTES = 250_000
 _PASSAGE_BYTES = 3_500
+_SAMPLED_BYTES = 3_000  # more, for each passage of the sample that searches compare cosines with
 
 
 class Cached(NamedTuple):
@@ -39,7 +41,8 @@ class ScopeCache:
         self.pop(catalog.scope)
         while self._weight > _MOST_BYTES and len(self._scopes) > 1:
             self.pop(next(iter(self._scopes)))
-        weight = _SCOPE_BYTES + _PASSAGE_BYTES * len(catalog.passages)
+        passages = len(catalog.passages)
+        weight = _SCOPE_BYTES + _PASSAGE_BYTES * passages + _SAMPLED_BYTES * min(passages, SAMPLE_SIZE)
         self._scopes[catalog.scope] = Cached(indexes, state, weight)
         self._weight += weight
 
