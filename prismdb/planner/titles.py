@@ -23,6 +23,13 @@ def title_of(view: View, source: int) -> str | None:
 
     Exports and front matter put it in a message's metadata. There, it is hidden and forgotten with the message.
     """
+    known: dict[int, str | None] = view.memo(title_of, dict)  # every quote asks, and metadata may be large
+    if source not in known:
+        known[source] = _read_title(view, source)
+    return known[source]
+
+
+def _read_title(view: View, source: int) -> str | None:
     title: object = view.catalog.description(source).title
     if title is None and (first := int(first_messages(view)[source])) >= 0:
         title = view.catalog.details(first).metadata.get("title")
