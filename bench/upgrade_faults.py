@@ -18,16 +18,16 @@ def _upgrade(file: Path) -> None:
     prismdb.open(file, embedder=None, maintenance="manual", timeout=120).close()
 
 
-def _state(file: Path, read_only: bool) -> tuple[int, list[str], str]:
+def _state(file: Path, read_only: bool) -> tuple[list[str], str]:
     with prismdb.open(file, embedder=None, maintenance="manual", read_only=read_only) as db:
         verified = db.verify()
-        return db.stats()["format"], verified.problems, verified.fingerprint
+        return verified.problems, verified.fingerprint
 
 
 def problems_after_a_kill(file: Path, fingerprint: str) -> Iterator[str]:
     """The file must be whole as it was left, and again once the next opening has cleared up."""
     for read_only in (True, False):
-        _, problems, found = _state(file, read_only)
+        problems, found = _state(file, read_only)
         yield from problems
         if found != fingerprint:
             yield "the upgrade changed what the file holds"
@@ -41,7 +41,7 @@ def run_upgrades(folder: Path, old: bytes, kills: int, seed: int) -> tuple[Count
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
     file.write_bytes(old)
-    *_, fingerprint = _state(file, read_only=True)
+    _, fingerprint = _state(file, read_only=True)
 
     def upgrade_for(seconds: float | None) -> float:
         file.write_bytes(old)

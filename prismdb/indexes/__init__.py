@@ -14,8 +14,8 @@ from prismdb.model.catalog import Catalog
 
 T = TypeVar("T")
 
-SAVED: dict[str, type[SavedIndex]] = {"text": TextIndex, "vector": VectorIndex}
-_KINDS: dict[str, type[Index]] = {**SAVED, "temporal": TemporalIndex, "graph": GraphIndex}
+_SAVED: dict[str, type[SavedIndex]] = {"text": TextIndex, "vector": VectorIndex}
+_KINDS: dict[str, type[Index]] = {**_SAVED, "temporal": TemporalIndex, "graph": GraphIndex}
 _MOST_MEMOS = 32
 
 
@@ -59,7 +59,7 @@ class Indexes:
 
     def _restored(self, name: str) -> Index:
         if name in self._snapshots:
-            index = SAVED[name](self.catalog)
+            index = _SAVED[name](self.catalog)
             try:
                 index.restore(msgpack.unpackb(self._snapshots.pop(name)))
                 return index
