@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -17,7 +17,9 @@ from prismdb.engine.write.operations import Forget
 from prismdb.model.errors import InputError
 from prismdb.model.limits import checked_count
 from prismdb.model.reports import Job, MaintenanceReport, Progress, Verification
+from prismdb.model.zones import checked_zone
 from prismdb.scope import DEFAULT, Scope
+from prismdb.text.terms import checked_language
 from prismdb.text.tokens import count_tokens as estimate_tokens
 
 
@@ -42,9 +44,9 @@ class Database(Scope):
     def path(self) -> Path:
         return self._engine.store.file.path
 
-    def scope(self, name: str) -> Scope:
-        """The memory of one user or tenant. It comes to exist with its first write."""
-        return Scope(self._engine, name)
+    def scope(self, name: str, timezone: str | tzinfo | None = None) -> Scope:
+        """The memory of one user or tenant, with their zone if it is not the database's. It exists once written to."""
+        return Scope(self._engine, name, self._timezone if timezone is None else checked_zone(timezone))
 
     def scopes(self) -> list[str]:
         return list(self._engine.store.scopes())
@@ -109,6 +111,8 @@ def open(
     path: str | os.PathLike[str],
     *,
     embedder: EmbedderChoice = Default.EMBEDDER,
+    timezone: str | tzinfo | None = None,
+    language: str | None = None,
     count_tokens: Callable[[str], int] | None = None,
     read_only: bool = False,
     maintenance: Literal["auto", "manual"] = "auto",
@@ -119,18 +123,21 @@ def open(
 ) -> Database:
     """Open a `.prism` file, or create it.
 
-    `embedder` is a model's hub name or folder, an `Embedder`, or None for text search alone. `timeout` is how many
-    seconds to wait for a busy file. `on_progress(stage, done, total)` follows long work, and `on_job` is given each
-    step of maintenance.
+    `embedder` is a model's hub name or folder, an `Embedder`, or None for text search alone. `timezone` is that of the
+    person who asks. `language` is a code such as "de", for stems and stop words, which the file then keeps. `timeout`
+    is how many seconds to wait for a busy file. `on_progress(stage, done, total)` follows long work, and `on_job` is
+    given each step of maintenance.
     """
     if maintenance not in ("auto", "manual"):
         raise InputError(f"maintenance must be 'auto' or 'manual', not {maintenance!r:.80}")
     for name, function in (("count_tokens", count_tokens), ("on_progress", on_progress), ("on_job", on_job)):
         if function is not None and not callable(function):
             raise InputError(f"{name} must be a function, not {type(function).__name__}")
+    zone = checked_zone(timezone)
     engine = Engine(
         path,
         embedder=embedder,
+        language=None if language is None else checked_language(language),
         count_tokens=count_tokens or estimate_tokens,
         read_only=read_only,
         automatic=maintenance == "auto",
@@ -140,4 +147,4 @@ def open(
         on_job=on_job,
         clock=partial(datetime.now, UTC),
     )
-    return Database(engine, DEFAULT)
+    return Database(engine, DEFAULT, zone)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
-from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
@@ -27,7 +26,8 @@ from prismdb.model.limits import checked_count, checked_name, checked_text
 from prismdb.model.message import DEFAULT_SOURCE, Message, Skipped, StoredMessage
 from prismdb.model.pointer import Pointer
 from prismdb.model.reports import AddReport
-from prismdb.model.times import Instant, to_datetime
+from prismdb.model.times import Instant
+from prismdb.model.zones import Clock, Zone
 from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.planner import run
 from prismdb.planner.arguments import filter_query, open_view, search_query
@@ -39,6 +39,7 @@ from prismdb.recall.ranker import Ranker, default_ranker
 from prismdb.recall.search import Search
 
 T = TypeVar("T")
+_Filters = Mapping[str, Any]
 
 DEFAULT = "default"
 _ALL: Any = object()  # not None, so that a variable that happens to be None cannot hide or show a whole source
@@ -47,8 +48,8 @@ _ALL: Any = object()  # not None, so that a variable that happens to be None can
 class Scope:
     """No read or write crosses scopes. A handle is safe to share between threads."""
 
-    def __init__(self, engine: Engine, name: str) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, name: str, timezone: Zone) -> None:
+        self._engine, self._timezone = engine, timezone
         self.name = checked_name("a scope's name", name)
         if self.name != name:  # two such names would become one scope
             raise InputError(f"a scope's name must be valid Unicode, and {name!r} holds a lone surrogate")
@@ -168,22 +169,27 @@ class Scope:
 
         Filters: `source`, `role`, `kind`, `since`, `until`, `as_of`, and `where` with its `params`.
         """
-        budget, query = _checked_budget(budget), filter_query(**filters)
-        asked = self._understand(question, intent, now)
-        with self._recalling(asked, ranker) as (indexes, recall):
-            return recall(open_view(indexes, query), budget)
+        return self._recall(question, budget, intent, Clock.of(self._timezone, now), ranker, filters)
+
+    def _recall(
+        self, question: str, budget: int, intent: str | None, clock: Clock, ranker: Ranker | None, filters: _Filters
+    ) -> EvidencePack:
+        budget, query = _checked_budget(budget), filter_query(filters, self._local_days)
+        with self._recalling(_understand(question, intent, clock), ranker) as (indexes, recall):
+            return recall(open_view(indexes, query, clock.zone), budget)
 
     def search(self, query: str, *, k: int = 10, mode: str = "hybrid", **filters: Any) -> list[Hit]:
         """The best capsules by "text", by "vector" or by both. Takes the filters of `recall`."""
-        asked = search_query(query, k=k, mode=mode, **filters)
+        asked = search_query(query, k, mode, filters, self._local_days)
         with self._engine.reading(self.name, _to_embed(asked.to_embed)) as (indexes, vectors, _):
-            return run.hits(indexes, asked, None if vectors is None else vectors[0])
+            return run.hits(indexes, asked, self._timezone, None if vectors is None else vectors[0])
 
     def query(self, statement: str, params: Parameters = None) -> list[dict[str, Any]]:
         """The rows of a statement in the query language."""
-        asked = parse(statement, params)
+        asked = parse(statement, params, self._local_days)
         with self._engine.reading(self.name, _to_embed(asked.to_embed)) as (indexes, vectors, _):
-            return run.rows(indexes, asked, None if vectors is None else vectors[0], self._engine.count_tokens)
+            vector = None if vectors is None else vectors[0]
+            return run.rows(indexes, asked, self._timezone, vector, self._engine.count_tokens)
 
     def context(
         self,
@@ -200,12 +206,9 @@ class Scope:
     ) -> "context.Context":
         """Chat messages to send in place of a source's history: its newest turns, after quotes from older ones."""
         source, budget = checked_name("source", source), _checked_budget(budget)
-        options, asked = (
-            context.Options(api, turns, tool_output_chars, all_sources),
-            self._understand(question, None, now),
-        )
-        with self._recalling(asked, ranker) as (indexes, recall):
-            return context.build(View(indexes), source, recall, budget, self._engine.count_tokens, options)
+        options, clock = context.Options(api, turns, tool_output_chars, all_sources), Clock.of(self._timezone, now)
+        with self._recalling(_understand(question, None, clock), ranker) as (indexes, recall):
+            return context.build(View(indexes, clock.zone), source, recall, budget, self._engine.count_tokens, options)
 
     def answer(
         self,
@@ -219,14 +222,13 @@ class Scope:
         **filters: Any,
     ) -> Answer:
         """Have a language model answer from a pack, and check its citations against the file."""
-        question, moment = checked_text("the question", question, limits.QUESTION_CHARS), self._now(now)
-
+        question, clock = checked_text("the question", question, limits.QUESTION_CHARS), Clock.of(self._timezone, now)
         packs: list[EvidencePack] = []
 
         def recall(text: str, intent: str | None) -> EvidencePack:
             # An embedder that has failed once is not waited for again.
             with deadline(0 if packs and "error" in packs[-1].trace["embedding"] else None):
-                packs.append(self.recall(text, budget=budget, intent=intent, now=moment, ranker=ranker, **filters))
+                packs.append(self._recall(text, budget, intent, clock, ranker, filters))
             return packs[-1]
 
         return answer(
@@ -237,7 +239,7 @@ class Scope:
             budget=budget,
             count_tokens=self._engine.count_tokens,
             intent=intent,
-            now=moment,
+            now=clock.now,
         )
 
     def resolve(self, pointer: Pointer | str) -> str:
@@ -250,14 +252,14 @@ class Scope:
     def message(self, pointer: Pointer | str) -> StoredMessage:
         """The whole revision that a pointer leads into."""
         with self._engine.store.reading(self.name) as indexes:
-            view = View(indexes)
+            view = View(indexes, self._timezone)
             return view.message(view.locate(Pointer.parse(pointer)))
 
     def messages(self, source: str, last: int | None = None) -> list[StoredMessage]:
         """A source's visible messages in order, or the `last` few of them."""
         source, start = checked_name("source", source), 0 if last is None else -checked_count("last", last, 2**62)
         with self._engine.store.reading(self.name) as indexes:
-            view = View(indexes)
+            view = View(indexes, self._timezone)
             return [view.message(row) for row in view.history(source)[start:].tolist()]
 
     def sources(self) -> list[str]:
@@ -289,7 +291,7 @@ class Scope:
                 search = Search(view, question, vectors)
                 packed, trace = pipeline.recall(search, ranker, budget, engine.count_tokens, "error" in embedding)
                 trace |= {"embedding": embedding, "pending": engine.pending(indexes)}
-                return EvidencePack(*packed, question.intent, trace, Audit.of(view, packed.items))
+                return EvidencePack(*packed, question.intent, trace, Audit.of(view, packed.items), self._timezone)
 
             yield indexes, pack
 
@@ -302,11 +304,14 @@ class Scope:
             return False
         return bool(self.query("SELECT id FROM capsules WHERE id = ?", [item.id]))
 
-    def _now(self, now: Instant | None) -> datetime:
-        return self._engine.clock() if now is None else to_datetime(now, "now")
+    @property
+    def _local_days(self) -> bool:
+        """Whether a filter's bare date is the day that headers show. Unless a zone was named, it is UTC's."""
+        return self._timezone is not None
 
-    def _understand(self, question: str, intent: str | None, now: Instant | None) -> Question:
-        return understand(checked_text("the question", question, limits.QUESTION_CHARS), intent, now=self._now(now))
+
+def _understand(question: str, intent: str | None, clock: Clock) -> Question:
+    return understand(checked_text("the question", question, limits.QUESTION_CHARS), intent, now=clock.now)
 
 
 def _checked_budget(budget: int) -> int:

@@ -1,12 +1,12 @@
 """What the reader is asked, and how it says that the evidence is not enough."""
 
 import re
-from datetime import UTC, datetime
 
 from prismdb.model.errors import InputError
 from prismdb.model.limits import QUESTION_CHARS, checked_text
 from prismdb.model.message import SYSTEM, USER
-from prismdb.model.times import Instant, to_datetime
+from prismdb.model.times import Instant
+from prismdb.model.zones import Clock
 from prismdb.packs.fences import fenced
 from prismdb.packs.pack import EvidencePack
 from prismdb.recall.question import CONTRADICTION, MULTI_SESSION, ORDERING, SUMMARY, TEMPORAL, UPDATE
@@ -55,9 +55,9 @@ def reader_prompt(
     question = checked_text("the question", question, QUESTION_CHARS)
     if not isinstance(pack, EvidencePack):
         raise InputError(f"pack must be what `recall` returns, not {type(pack).__name__}")
-    today = datetime.now(UTC) if now is None else to_datetime(now, "now")
+    today = Clock.of(pack._timezone, now).today
     rules = filter(None, [_GROUND_RULES, _RULES, _HINTS.get(pack.intent), _INVITATION * refine])
-    asked = f"{fenced('evidence', pack.text)}\n\nToday is {today.date()}.\nQuestion: {question}"
+    asked = f"{fenced('evidence', pack.text)}\n\nToday is {today}.\nQuestion: {question}"
     return [{"role": SYSTEM, "content": "\n".join(rules)}, {"role": USER, "content": asked}]
 
 

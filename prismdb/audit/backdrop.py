@@ -8,6 +8,7 @@ import numpy as np
 
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.pointer import Pointer
+from prismdb.model.zones import Zone, local_times
 from prismdb.planner.view import View
 
 
@@ -16,7 +17,7 @@ class History(NamedTuple):
 
     rows: Ints
     chars: Ints
-    times: Ints
+    times: Ints  # local
     sources: int
 
 
@@ -37,7 +38,9 @@ class Backdrop:
     first_span: Ints  # by message
     span_count: Ints
     time: Ints
+    kept_zone: Ints
     source: Ints
+    zone: Zone
 
     def history(self) -> History:
         passages = np.flatnonzero(self.visible)
@@ -46,7 +49,8 @@ class Backdrop:
         chars = np.bincount(self.owner[spans], self.end[spans] - self.start[spans]).astype(np.int64)
         rows = np.flatnonzero(chars)
         rows = rows[np.argsort(self.time[rows], kind="stable")]
-        return History(rows, chars[rows], self.time[rows], len(np.unique(self.source[rows])))
+        times = local_times(self.time[rows], self.kept_zone[rows], self.zone)
+        return History(rows, chars[rows], times, len(np.unique(self.source[rows])))
 
     def message(self, pointer: Pointer) -> Quoted | None:
         return self.quoted.get(_revision(pointer))
@@ -72,7 +76,9 @@ def take_backdrop(view: View, pointers: Iterable[Pointer]) -> Backdrop:
         catalog.first_span,
         catalog.span_count,
         messages.time,
+        messages.zone,
         messages.source,
+        view.zone,
     )
 
 

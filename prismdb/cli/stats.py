@@ -35,6 +35,8 @@ def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     more = f" and {len(scopes) - _SCOPES_SHOWN:,} more" if len(scopes) > _SCOPES_SHOWN else ""
     yield "File", f"{facts['path']} ({decimal(facts['bytes'])}, format {facts['format']})"
     yield "Embedder", facts["embedder"] or "none"
+    if facts["language"]:
+        yield "Language", facts["language"]
     yield "Scopes", ", ".join(map(repr, scopes[:_SCOPES_SHOWN])) + more or "none"
     yield "", ""
     yield "Scope", repr(facts["scope"])

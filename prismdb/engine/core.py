@@ -41,6 +41,7 @@ class Engine:
         path: str | os.PathLike[str],
         *,
         embedder: EmbedderChoice,
+        language: str | None,
         count_tokens: Callable[[str], int],
         read_only: bool,
         automatic: bool,
@@ -50,7 +51,7 @@ class Engine:
         on_job: Callable[[Job], None] | None,
         clock: Callable[[], datetime],
     ) -> None:
-        self.count_tokens, self.clock = count_tokens, clock
+        self.count_tokens = count_tokens
         progress = on_progress or Run.progress
         self.store = Store(PrismFile(resolved(path), timeout), read_only, progress)
         self.embedder: CheckedEmbedder | None = None
@@ -58,34 +59,42 @@ class Engine:
         self.writer = Writer(self.store, self.maintenance, lambda: self.embedder, clock)
         _engines.add(self)
         try:
-            self._open(embedder, create and not read_only)
+            self._open(embedder, language, create and not read_only)
         except BaseException:
             self.close()
             raise
 
-    def _open(self, choice: EmbedderChoice, create: bool) -> None:
+    def _open(self, choice: EmbedderChoice, language: str | None, create: bool) -> None:
         store, embedder = self.store, embedder_for(choice)
         if store.file.is_blank():
             if not create:
                 raise StorageError(
                     f"{store.file.path} does not exist, or is empty; check the path, or `add` to it first"
                 )
-            store.create(settings_for(embedder))
+            store.create(replace(settings_for(embedder), language=language))
         with store.inspecting():
             settings = store.settings
         if embedder is not None and not (choice is Default.EMBEDDER and settings.embedder is None):
             self.embedder = CheckedEmbedder(embedder)
             self.embedder.check_name(settings)
+        new_language = None if language == (settings.language or "en") else language
+        if new_language and store.read_only:
+            raise InputError(
+                f"the file's language is {settings.language or 'en'!r}, and a read-only handle cannot change it to "
+                f"{language!r}; leave the language out, or open the file for writing once"
+            )
         if not store.read_only:
             store.file.recover()
-            if store.head.is_outdated and store.file.can_be_replaced():
-                self._upgrade()
+            if new_language or (store.head.is_outdated and store.file.can_be_replaced()):
+                self._upgrade(new_language)
 
-    def _upgrade(self) -> None:
+    def _upgrade(self, language: str | None) -> None:
         """Then save the indexes, which a program that only reads would otherwise build at every opening."""
         try:
-            self.store.upgrade()
+            self.store.upgrade(language)
         except BusyError:  # most likely another process is at it. Reads do without, and the first write tries again.
+            if language:
+                raise
             return
         run = Run(progress=self.maintenance.progress, embeds=False)
         for scope, state in self.store.scopes().items() if self.maintenance.automatic else ():

@@ -11,6 +11,7 @@ from prismdb.indexes.temporal import TemporalIndex
 from prismdb.indexes.text import TextIndex
 from prismdb.indexes.vector import VectorIndex
 from prismdb.model.catalog import Catalog
+from prismdb.text.terms import Analyzer
 
 T = TypeVar("T")
 
@@ -24,6 +25,7 @@ class Indexes:
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
+        self.analyzer = Analyzer.of(catalog.language)
         self.cache: dict[Any, Any] = {}  # for columns that readers extend as the tables grow
         self.saved: Mapping[str, int] = {}  # how many passages, or vectors, each index's snapshot in the file covers
         self.damaged: set[str] = set()

@@ -17,7 +17,7 @@ from prismdb.indexes.segments import Documents, Segments
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.errors import StorageError
-from prismdb.text.terms import terms as terms_of
+from prismdb.text.terms import Analyzer
 
 SNAPSHOT_FROM = 8_192  # passages; a smaller scope is indexed anew in about the time that a restore takes
 _SEAL_EVERY = 256
@@ -91,6 +91,7 @@ class TextIndex:
         self._size = size
 
     def _documents(self, start: int, stop: int) -> Documents:
+        terms_of = Analyzer.of(self._catalog.language).terms
         return ((row, terms_of(self._catalog.text(row))) for row in self._catalog.texts.firsts_between(start, stop))
 
     def _seal(self, boundary: int) -> None:

@@ -8,7 +8,7 @@ from prismdb.model.catalog import Catalog
 from prismdb.model.times import UNKNOWN_TIME
 from prismdb.text.english.statements import AMENDS, DENIAL, GIVES_UP, IMPLIED, REVISION
 from prismdb.text.entities import entities
-from prismdb.text.terms import keywords
+from prismdb.text.terms import Analyzer
 
 _SHARED = 0.5  # of the shorter sentence's keywords
 _LOOKED_AT = 48
@@ -26,7 +26,8 @@ def is_update(sentence: str) -> bool:
 
 def earlier_statement(catalog: Catalog, update: Sentence, history: History) -> int | None:
     """The span where the same speaker last said most of the same thing, if there is one."""
-    subject = _subject(update.text)
+    analyzer = Analyzer.of(catalog.language)
+    subject = _subject(analyzer, update.text)
     if AMENDS.match(update.text) and (amended := _own_last_turn(catalog, update.message)) is not None:
         return amended
     if not subject:
@@ -35,7 +36,7 @@ def earlier_statement(catalog: Catalog, update: Sentence, history: History) -> i
     holders = history.latest(subject, at_least, int(catalog.first_span[update.message]), _LOOKED_AT)
     best, found = 0, None
     for sentence in _statements_before(catalog, update.message, holders):
-        if (agreement := _agreement(update.text, set(subject), sentence.text)) > best:
+        if (agreement := _agreement(analyzer, update.text, set(subject), sentence.text)) > best:
             best, found = agreement, sentence.span
     return found
 
@@ -53,12 +54,12 @@ def _own_last_turn(catalog: Catalog, message: int) -> int | None:
     return spans[-1] if (spans := catalog.spans(other)) and messages.time[other] <= messages.time[message] else None
 
 
-def _subject(sentence: str) -> list[str]:
+def _subject(analyzer: Analyzer, sentence: str) -> list[str]:
     """The keywords of what changed, taken from around the words that say so."""
     cue = DENIAL.search(sentence) or REVISION.search(sentence)
     clause = sentence[sentence.rfind(", ", 0, cue.start()) + 1 :] if cue else sentence
     implied = " ".join(word for pattern, word in IMPLIED if pattern.search(sentence))
-    return keywords(f"{implied} {REVISION.sub(' ', DENIAL.sub(' ', clause))}")[:_MOST_KEYWORDS]
+    return analyzer.keywords(f"{implied} {REVISION.sub(' ', DENIAL.sub(' ', clause))}")[:_MOST_KEYWORDS]
 
 
 def _statements_before(catalog: Catalog, message: int, spans: Sequence[int]) -> Iterator[Sentence]:
@@ -77,9 +78,9 @@ def _statements_before(catalog: Catalog, message: int, spans: Sequence[int]) -> 
             yield from sentences_of(catalog, other, [span])
 
 
-def _agreement(update: str, subject: set[str], statement: str) -> int:
+def _agreement(analyzer: Analyzer, update: str, subject: set[str], statement: str) -> int:
     """How many keywords the sentences share, or 0 if they may well be about different facts."""
-    said = set(keywords(statement))
+    said = set(analyzer.keywords(statement))
     shared = len(subject & said)
     if shared == 1:
         # One word is enough only if it is nearly all that was said, or names the value that is given up.

@@ -41,8 +41,8 @@ class Description(NamedTuple):
 class Catalog:
     """Append to the tables, then call `refresh` to bring the look-ups up to them."""
 
-    def __init__(self, scope: str) -> None:
-        self.scope = scope
+    def __init__(self, scope: str, language: str | None) -> None:
+        self.scope, self.language = scope, language
         self.tables = {kind.stored_as: kind() for kind in tables.ALL}
         self.sources = self._table(tables.Sources)
         self.descriptions = self._table(tables.Descriptions)

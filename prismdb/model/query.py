@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self
 
+# A datetime with a zone is an instant. One without is compared with each message's local time.
 Value = str | int | float | bool | datetime | None
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 Function = Literal["count", "min", "max"]

@@ -73,7 +73,8 @@ def _is_fixed(zone: tzinfo) -> bool:
 
 
 def to_micros(moment: datetime) -> int:
-    return (moment - _EPOCH) // _MICROSECOND
+    """A clock's reading, which has no zone, is held as if it were UTC."""
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
 
 
 def from_micros(micros: int) -> datetime | None:

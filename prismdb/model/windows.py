@@ -1,4 +1,4 @@
-"""Stretches of calendar time, in UTC."""
+"""Stretches of the calendar. Their bounds are readings of a local clock, held as if they were UTC."""
 
 from dataclasses import dataclass
 from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta
@@ -31,9 +31,10 @@ class Window:
 
     def occurrences(self, first: datetime, last: datetime) -> list[tuple[datetime, datetime]]:
         """Each range that the phrase may mean in a history that runs from `first` to `last`, oldest first."""
-        years = range(max(first.year - 1, MINYEAR), min(last.year + 1, MAXYEAR - 1))
+        years = range(max(first.year - 1, MINYEAR), min(last.year + 2, MAXYEAR - 1))
         windows = [self.in_year(year) for year in years] if self.yearly else [self]
-        return [(each.start, each.end) for each in windows if each.start <= last and each.end > first]
+        # A local day may begin or end up to a day away from UTC's.
+        return [(each.start, each.end) for each in windows if each.start - last <= DAY and first - each.end < DAY]
 
     def in_year(self, year: int) -> "Window":
         shift = relativedelta(years=year - self.start.year)

@@ -23,7 +23,7 @@ def merge_packs(packs: Sequence[EvidencePack], budget: int, count_tokens: CountT
         "merged": [pack.trace for pack in packs],
     }
     audit = reduce(lambda one, other: one.joined(other), (pack._audit for pack in packs))
-    return EvidencePack(*packed, packs[-1].intent, {**packs[-1].trace, **merged}, audit)
+    return EvidencePack(*packed, packs[-1].intent, {**packs[-1].trace, **merged}, audit, packs[-1]._timezone)
 
 
 def _bundles(pack: EvidencePack) -> list[Bundle]:

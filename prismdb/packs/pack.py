@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from prismdb.model.pointer import Pointer
+from prismdb.model.times import UNKNOWN_TIME
+from prismdb.model.zones import Zone
 
 Confidence = Literal["strong", "weak", "none"]
 
@@ -41,6 +43,7 @@ class PackItem:
     repeats: Repeats | None = None
     call: str | None = None  # for a tool's call and its result: the id of the call's message
     title: str | None = None  # of its source
+    _moment: int = field(default=UNKNOWN_TIME, compare=False, repr=False)  # by which quotes are put in order
 
 
 class Audit(Protocol):
@@ -68,6 +71,7 @@ class EvidencePack:
     intent: str
     trace: Mapping[str, Any] = field(compare=False, repr=False)
     _audit: Audit = field(compare=False, repr=False)
+    _timezone: Zone = field(default=None, compare=False, repr=False)  # the handle's, if it was given one
 
     @property
     def found(self) -> bool:

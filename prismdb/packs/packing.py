@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -18,7 +17,6 @@ CountTokens = Callable[[str], int]
 Bundle = tuple[PackItem, ...]  # quotes that are packed together or not at all, such as a call and its outcome
 
 _MISFITS = 8  # so many quotes may be passed over as too long before the pack counts as full
-_EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class Packed(NamedTuple):
@@ -137,17 +135,16 @@ def _part(quote: PackItem, start: int, end: int, mark: int = 0) -> PackItem:
     about = quote.role, quote.name, quote.timestamp, quote.score, mark, quote.position, quote.cut_before
     cut_after = quote.cut_after or bool(text[end:].strip())
     # Not by `replace`, which would take a tenth of a recall.
-    return PackItem(
-        quote.id, quote.kind, text[start:end], pointer, *about, cut_after, quote.repeats, quote.call, quote.title
-    )
+    rest = quote.repeats, quote.call, quote.title, quote._moment
+    return PackItem(quote.id, quote.kind, text[start:end], pointer, *about, cut_after, *rest)
 
 
 def _arranged(quotes: Sequence[PackItem]) -> tuple[PackItem, ...]:
     joined = list(_joined(sorted(quotes, key=_reading_order)))
-    times: list[datetime] = []
+    times: list[int] = []
     for index, quote in enumerate(joined):  # an undated quote stays after the one before it in its source
         follows = index > 0 and joined[index - 1].pointer.source == quote.pointer.source
-        times.append(quote.timestamp or (times[-1] if follows else _EARLIEST))
+        times.append(times[-1] if follows and not quote.timestamp else quote._moment)
     in_time = (joined[index] for index in sorted(range(len(joined)), key=times.__getitem__))
     bounds = ((quote, *trimmed(quote.text, 0, len(quote.text))) for quote in in_time)
     worded = (each for each in bounds if each[1] < each[2])

@@ -47,7 +47,8 @@ class Headers:
         self._written: dict[object, str] = {}
 
     def __call__(self, item: PackItem) -> str:
-        key = item.timestamp, item.role == DOCUMENT, item.pointer.source, item.pointer.place, item.title
+        day = item.timestamp and item.timestamp.date()
+        key = day, item.role == DOCUMENT, item.pointer.source, item.pointer.place, item.title
         if key not in self._written:
             self._written[key] = _header(item, self._name_sources, self._sources)
         return self._written[key]

@@ -7,6 +7,7 @@ from prismdb.indexes import Indexes
 from prismdb.model import limits
 from prismdb.model.errors import InputError
 from prismdb.model.query import Column, Comparison, In, Predicate, Query, Ranking, conjuncts
+from prismdb.model.zones import Zone
 from prismdb.planner.plan import filter_steps
 from prismdb.planner.steps.state import State
 from prismdb.planner.tables.capsules import Passages
@@ -22,11 +23,11 @@ _MEANT = {"after": "since", "before": "until", "filter": "where", "filters": "wh
 _TIME = Column("time")
 
 
-def filter_query(**filters: Any) -> Query:
-    return _query(None, None, filters)
+def filter_query(filters: Mapping[str, Any], local_days: bool) -> Query:
+    return _query(None, None, filters, local_days)
 
 
-def search_query(text: str, *, k: int = 10, mode: str = "hybrid", **filters: Any) -> Query:
+def search_query(text: str, k: int, mode: str, filters: Mapping[str, Any], local_days: bool) -> Query:
     text = limits.checked_text("the query", text, limits.QUESTION_CHARS)
     if not isinstance(mode, str) or mode not in MODES:
         raise InputError(unknown("mode", mode, MODES))
@@ -34,19 +35,19 @@ def search_query(text: str, *, k: int = 10, mode: str = "hybrid", **filters: Any
         ranking = Ranking.search(text)
     else:
         ranking = Ranking.of(text, None) if mode == "text" else Ranking.of(None, text)
-    return _query(ranking, limits.checked_count("k", k, limits.RESULTS), filters)
+    return _query(ranking, limits.checked_count("k", k, limits.RESULTS), filters, local_days)
 
 
-def open_view(indexes: Indexes, query: Query) -> View:
+def open_view(indexes: Indexes, query: Query, zone: Zone) -> View:
     """The passages that pass the query's filters. Composites that it asks for count as the spans that make them."""
-    state = State(indexes, query)
+    state = State(indexes, query, zone)
     for step in filter_steps(query, ranked=True):
         step.run(state)
     assert isinstance(state.table, Passages)
     return state.table.candidates(state.passing)
 
 
-def _query(ranking: Ranking | None, limit: int | None, filters: Mapping[str, Any]) -> Query:
+def _query(ranking: Ranking | None, limit: int | None, filters: Mapping[str, Any], local_days: bool) -> Query:
     if not filters:
         return Query(ranking=ranking, limit=limit)
     for name in filters:
@@ -59,12 +60,12 @@ def _query(ranking: Ranking | None, limit: int | None, filters: Mapping[str, Any
         for name, values in names.items()
     ]
     if "since" in given:
-        where.append(Comparison(_TIME, ">=", instant(given["since"], "since")))
+        where.append(Comparison(_TIME, ">=", instant(given["since"], "since", local_days)))
     if "until" in given:
-        where.append(Comparison(_TIME, "<=", upper_bound(given["until"], "until")))
+        where.append(Comparison(_TIME, "<=", upper_bound(given["until"], "until", local_days)))
     if "where" in given:
-        where.extend(conjuncts(parse_predicate(given["where"], given.get("params"))))
-    as_of = upper_bound(given["as_of"], "as_of") if "as_of" in given else None
+        where.extend(conjuncts(parse_predicate(given["where"], given.get("params"), local_days)))
+    as_of = upper_bound(given["as_of"], "as_of", local_days) if "as_of" in given else None
     return Query(ranking=ranking, where=tuple(where), kinds=names.get("kind", ()), as_of=as_of, limit=limit)
 
 

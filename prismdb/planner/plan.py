@@ -48,7 +48,10 @@ def filter_steps(query: Query, ranked: bool) -> list[Step]:
 
 
 def _bounds_time(predicate: Predicate) -> TypeGuard[Comparison]:
-    return isinstance(predicate, Comparison) and isinstance(predicate.other, datetime) and predicate.operator != "!="
+    """The B-tree holds instants, and knows nothing of local days."""
+    if not isinstance(predicate, Comparison) or not isinstance(predicate.other, datetime):
+        return False
+    return predicate.operator != "!=" and predicate.other.tzinfo is not None
 
 
 def _reads_text(predicate: Predicate) -> bool:

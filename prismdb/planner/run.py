@@ -8,6 +8,7 @@ from prismdb.indexes import Indexes
 from prismdb.model.capsule import SPAN, Hit
 from prismdb.model.columns import Floats
 from prismdb.model.query import CAPSULES, Column, Query
+from prismdb.model.zones import Zone
 from prismdb.planner.plan import plan
 from prismdb.planner.steps.filter import Filter, Scan, TimeRange
 from prismdb.planner.steps.state import State
@@ -18,16 +19,18 @@ Row = dict[str, Any]
 _QUOTED = (Column("text"), Column("pointer"), Column("pointers"))
 
 
-def hits(indexes: Indexes, query: Query, vector: Floats | None) -> list[Hit]:
-    state = State(indexes, query, vector)
+def hits(indexes: Indexes, query: Query, zone: Zone, vector: Floats | None) -> list[Hit]:
+    state = State(indexes, query, zone, vector)
     for step in plan(query):
         step.run(state)
     assert isinstance(state.table, Passages)
     return [state.table.hit(row, score) for row, score in state.scores.items()]
 
 
-def rows(indexes: Indexes, query: Query, vector: Floats | None, count_tokens: Callable[[str], int]) -> list[Row]:
-    state = State(indexes, query, vector, count_tokens)
+def rows(
+    indexes: Indexes, query: Query, zone: Zone, vector: Floats | None, count_tokens: Callable[[str], int]
+) -> list[Row]:
+    state = State(indexes, query, zone, vector, count_tokens)
     if query.explain:
         return _explained(query, state)
     for step in plan(query):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from copy import copy
+from datetime import datetime
 from functools import cached_property
 from typing import Self, TypeVar
 
@@ -13,7 +14,8 @@ from prismdb.model.columns import Ints, Mask
 from prismdb.model.errors import NotFoundError
 from prismdb.model.message import StoredMessage
 from prismdb.model.pointer import Pointer
-from prismdb.model.times import UNKNOWN_TIME, from_micros
+from prismdb.model.times import INSTANT, UNKNOWN_TIME, to_micros
+from prismdb.model.zones import Zone, local_times, local_timestamp
 from prismdb.planner.order import Order, order_of
 
 T = TypeVar("T")
@@ -22,14 +24,17 @@ T = TypeVar("T")
 class _Masks:
     """The masks for one point in time, shared by reads until the scope changes."""
 
-    def __init__(self, indexes: Indexes, as_of: int | None) -> None:
+    def __init__(self, indexes: Indexes, as_of: datetime | None, zone: Zone) -> None:
         catalog = self._catalog = indexes.catalog
+        self._as_of, self._zone = as_of, zone
         self.readable = ~catalog.hidden()  # earlier revisions too
         if as_of is None:
             self.messages = self.readable.copy()
             self.messages[catalog.superseded] = False
         else:
-            self.readable &= (catalog.messages.time != UNKNOWN_TIME) & (catalog.messages.valid_from <= as_of)
+            dates, valid_from = catalog.messages.time, catalog.messages.valid_from
+            kept = np.where(valid_from == dates, catalog.messages.zone, INSTANT)
+            self.readable &= (dates != UNKNOWN_TIME) & self._had_come(valid_from, kept)
             newest = self._newest_of(self.readable)
             self.messages = np.zeros(len(catalog.messages), bool)
             self.messages[newest[newest >= 0]] = True
@@ -37,9 +42,13 @@ class _Masks:
         self.passages = np.ones(len(catalog.passages), bool) if everything else self.messages[catalog.passages.message]
         if len(notes := catalog.notes):
             barred = catalog.parts.capsule[~self.readable[catalog.parts.message]]
-            written = True if as_of is None else notes.time <= as_of
+            written = as_of is None or self._had_come(notes.time, INSTANT)
             self.passages[notes.passage] = written & ~np.isin(catalog.passages.id[notes.passage], barred)
         self.by_kind: dict[tuple[str, str], Ints | Mask] = {}
+
+    def _had_come(self, times: Ints, kept: Ints | int) -> Mask:
+        assert self._as_of
+        return (times if self._as_of.tzinfo else local_times(times, kept, self._zone)) <= to_micros(self._as_of)
 
     def _newest_of(self, eligible: Mask) -> Ints:
         newest, rows = np.full(len(eligible), -1), np.flatnonzero(eligible)
@@ -52,12 +61,17 @@ class _Masks:
 
 
 class View:
-    """`messages` marks the revisions that are current and not hidden; `passages`, the capsules that may be returned."""
+    """`messages` marks the revisions that are current and not hidden; `passages`, the capsules that may be returned.
 
-    def __init__(self, indexes: Indexes, as_of: int | None = None) -> None:
+    `zone` is the asker's. An `as_of` without one is compared with local times.
+    """
+
+    def __init__(self, indexes: Indexes, zone: Zone = None, as_of: datetime | None = None) -> None:
         self.indexes = indexes
-        self.catalog = indexes.catalog
-        self._masks = indexes.memo((_Masks, as_of), lambda: _Masks(indexes, as_of))
+        self.catalog, self.analyzer = indexes.catalog, indexes.analyzer
+        self.zone = zone
+        key = _Masks, as_of, as_of and not as_of.tzinfo and id(zone)  # not every tzinfo has a hash
+        self._masks = indexes.memo(key, lambda: _Masks(indexes, as_of, zone))
         self.messages: Mask = self._masks.messages
         self.passages: Mask = self._masks.passages
         self._by_kind = self._masks.by_kind
@@ -119,6 +133,12 @@ class View:
         rows = np.flatnonzero(self.messages & (messages.source == self.catalog.source_rows.get(source, -1)))
         return rows[np.argsort(messages.first_revision[rows])]
 
+    def timestamp(self, message: int) -> datetime | None:
+        return local_timestamp(self.catalog.messages.time[message], self.catalog.messages.zone[message], self.zone)
+
+    def local_times(self, messages: Ints | Mask) -> Ints:
+        return local_times(self.catalog.messages.time[messages], self.catalog.messages.zone[messages], self.zone)
+
     def locate(self, pointer: Pointer) -> int:
         """The row of the revision that a caller's pointer names."""
         row = self.catalog.locate(pointer)
@@ -137,8 +157,7 @@ class View:
         messages, details = self.catalog.messages, self.catalog.details(row)
         text, pointer = self.quote(row, 0, len(self.catalog.content(row)))
         role, name, session = messages.role[row], messages.name[row], messages.session[row]
-        when = from_micros(messages.time[row])
-        return StoredMessage(pointer, role, text, name, when, session, details.metadata, details.call_id)
+        return StoredMessage(pointer, role, text, name, self.timestamp(row), session, details.metadata, details.call_id)
 
     def hit(self, passage: int, score: float) -> Hit:
         catalog, passages = self.catalog, self.catalog.passages
@@ -148,7 +167,7 @@ class View:
             text, pointer = self.quote(message, int(passages.start[passage]), int(passages.end[passage]))
             return self._hit(capsule, kind, text, (pointer,), message, score)
         cited = tuple(pointer for _, pointer in self._quotes(self.indexes.graph.parts_of(capsule)))
-        text, written = catalog.notes.text[note], from_micros(catalog.notes.time[note])
+        text, written = catalog.notes.text[note], local_timestamp(catalog.notes.time[note], INSTANT, self.zone)
         return Hit(format_id(capsule), kind, text, cited[0], cited, NOTE, None, written, float(score))
 
     def parts_hit(self, rows: list[int], score: float) -> Hit:
@@ -164,5 +183,5 @@ class View:
 
     def _hit(self, capsule: int, kind: str, text: str, pointers: tuple[Pointer, ...], row: int, score: float) -> Hit:
         messages = self.catalog.messages
-        role, name, when = messages.role[row], messages.name[row], from_micros(messages.time[row])
+        role, name, when = messages.role[row], messages.name[row], self.timestamp(row)
         return Hit(format_id(capsule), kind, text, pointers[0], pointers, role, name, when, float(score))

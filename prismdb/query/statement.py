@@ -21,19 +21,20 @@ _MOST_ROWS = 10**18
 _TABLES_WITH = {"ranking": (CAPSULES, MESSAGES, SOURCES), "follow": (CAPSULES,), "budget": (CAPSULES, MESSAGES)}
 
 
-def parse(statement: str, params: Parameters = None) -> Query:
+def parse(statement: str, params: Parameters = None, local_days: bool = False) -> Query:
+    """With `local_days`, a date without a time means that day by each message's own clock, and not in UTC."""
     text = limits.checked_text("the statement", statement, STATEMENT_CHARS)
     with located(text):
         tree = _syntax_tree(text, "statement")
-        return _query({clause.data: clause.children for clause in tree.children}, Values(tree, params))
+        return _query({clause.data: clause.children for clause in tree.children}, Values(tree, params, local_days))
 
 
-def parse_predicate(predicate: str, params: Parameters = None) -> Predicate:
+def parse_predicate(predicate: str, params: Parameters = None, local_days: bool = False) -> Predicate:
     """The `where=` of a search: a predicate over capsules."""
     text = limits.checked_text("where", predicate, STATEMENT_CHARS)
     with located(text):
         tree = _syntax_tree(text, "filter")
-        return Predicates(TABLES[CAPSULES], Values(tree, params)).build(tree.children[0])
+        return Predicates(TABLES[CAPSULES], Values(tree, params, local_days)).build(tree.children[0])
 
 
 def _syntax_tree(text: str, start: str) -> Node:
@@ -111,7 +112,7 @@ def _near(node: Node, values: Values) -> str | tuple[float, ...]:
 
 def _as_of(token: Node, values: Values) -> datetime:
     with blamed_on(token):
-        return upper_bound(values.raw(token), "AS OF")
+        return upper_bound(values.raw(token), "AS OF", values.local_days)
 
 
 def _route(node: Node, values: Values) -> Route:

@@ -28,22 +28,27 @@ _LARGEST_WHOLE = 2**64
 _OUT_OF_RANGE = "this number is out of range; give a finite one, of at most 64 bits"
 
 
-def instant(value: object, what: str) -> datetime:
-    """Taken as epoch seconds, 2024 and 20240315 would both fall in 1970."""
+def instant(value: object, what: str, local_days: bool) -> datetime:
+    """With `local_days`, a date without a time is midnight by each message's own clock, and so has no zone."""
+    # Taken as epoch seconds, 2024 and 20240315 would both fall in 1970.
     if isinstance(value, int) and (1900 <= value < 2100 or 1900_00_00 <= value < 2100_00_00):
         raise InputError(f"{what} {value} looks like a year or a date; write it as a string such as '2024-03-15'")
-    return to_datetime(value, what)
+    moment = to_datetime(value, what)
+    return moment.replace(tzinfo=None) if local_days and _is_day(value) else moment
 
 
-def upper_bound(value: object, what: str) -> datetime:
+def upper_bound(value: object, what: str, local_days: bool) -> datetime:
     """The last instant that `until` or `as of` lets in: a date without a time means all of that day."""
-    moment = instant(value, what)
+    moment = instant(value, what, local_days)
+    return datetime.combine(moment, time.max, moment.tzinfo) if _is_day(value) else moment
+
+
+def _is_day(value: object) -> bool:
     try:
         day = date.fromisoformat(value.strip()) if isinstance(value, str) else value
     except ValueError:
-        return moment
-    is_day = isinstance(day, date) and not isinstance(day, datetime)
-    return datetime.combine(moment, time.max, moment.tzinfo) if is_day else moment
+        return False
+    return isinstance(day, date) and not isinstance(day, datetime)
 
 
 def unquoted(text: str) -> str:
@@ -60,12 +65,12 @@ def blamed_on(token: Token) -> Iterator[None]:
         raise Mistake(token.start_pos, str(error)) from None
 
 
-def typed(value: object, wanted: Type | None, what: str) -> Value:
+def typed(value: object, wanted: Type | None, what: str, local_days: bool) -> Value:
     """A value that a column of the type can be compared with. With no type, any single value."""
     if value is None:
         return None
     if wanted is Type.TIME or (wanted is None and isinstance(value, date)):
-        return instant(value, "the value")
+        return instant(value, "the value", local_days and wanted is Type.TIME)
     if isinstance(value, str) and wanted is not Type.NUMBER:
         return limits.checked_text("the value", value, limits.QUESTION_CHARS)
     if isinstance(value, bool | np.bool_):
@@ -94,7 +99,8 @@ def _number(value: Real) -> int | float:
 class Values:
     """Reads the value tokens of one syntax tree."""
 
-    def __init__(self, tree: ParseTree, parameters: Parameters) -> None:
+    def __init__(self, tree: ParseTree, parameters: Parameters, local_days: bool) -> None:
+        self.local_days = local_days
         if isinstance(parameters, str | bytes) or not isinstance(parameters, Mapping | Sequence | None):
             raise QueryError(f"params must be a mapping for :name or a list for ?, not {type(parameters).__name__}")
         marks = list(tree.scan_values(lambda token: token == "?"))
@@ -121,7 +127,7 @@ class Values:
 
     def typed(self, token: Token, wanted: Type | None, what: str) -> Value:
         with blamed_on(token):
-            return typed(self.raw(token), wanted, what)
+            return typed(self.raw(token), wanted, what, self.local_days)
 
     def several(self, token: Token, wanted: Type | None, what: str) -> list[Value]:
         """A parameter that holds a list stands for all of its values."""
@@ -130,7 +136,7 @@ class Values:
             values = raw if isinstance(raw, list | tuple | set | frozenset) else [raw]
             if len(values) > limits.RESULTS:
                 raise InputError(f"this list has {len(values):,} values and the limit is {limits.RESULTS:,}; split it")
-            return [typed(value, wanted, what) for value in values]
+            return [typed(value, wanted, what, self.local_days) for value in values]
 
     def text(self, token: Token, what: str, most: int = limits.QUESTION_CHARS) -> str:
         with blamed_on(token):

@@ -15,7 +15,6 @@ from prismdb.recall.question import SUMMARY as IN_SUMMARY
 from prismdb.recall.search import Search
 from prismdb.recall.surroundings import linked, replies, sequel, updates_of
 from prismdb.recall.traits import Traits, near_copies
-from prismdb.text.terms import keywords
 from prismdb.text.word_forms import word_forms
 
 # How many hits each voice has by meaning, for a budget of up to `_USUAL_BUDGET`. It has fewer by words.
@@ -59,7 +58,7 @@ def _survey(search: Search, depth: int) -> Iterator[Ints]:
     """With no subject to search for: the timeline and the summaries, thinned evenly, and the latest turns."""
     view = search.view
     if search.question.window:
-        timely = np.where(view.messages, search.in_window(view.catalog.messages.time), 0)
+        timely = search.in_window
         view = _of_messages(view, (timely > 0) & (timely == timely.max()))
     for passages in (view.marked(TIMELINE), view.marked(SUMMARY), view.marked(INSTRUCTION), view.passages):
         rows = np.flatnonzero(passages)
@@ -82,7 +81,7 @@ def _hits(search: Search, scale: float) -> Iterator[Ints]:
         said = np.isin(messages.name.codes, list(search.speakers))
         yield _best(search, _of_messages(view, said), question.subject, int(_DEPTHS[Voice.PERSON] * scale / 2))
     if question.window:
-        yield _best(search, _of_messages(view, search.in_window(messages.time) > 0), question.subject, _SIDE_HITS)
+        yield _best(search, _of_messages(view, search.in_window > 0), question.subject, _SIDE_HITS)
     if search.titled.any():
         yield from _under_titles(search)
     yield from _all_or_best(search, view.narrowed(view.marked(INSTRUCTION)), by_words=False)
@@ -95,7 +94,7 @@ def _of_messages(view: View, messages: Mask) -> View:
 
 def _best(search: Search, view: View, variant: str, depth: int, by_words: bool = True) -> Ints:
     """The best passages by each index. Words stand in for meaning where there are no vectors."""
-    wanted = [form.split()[0] for term in keywords(variant) for form in word_forms(term)]
+    wanted = [form.split()[0] for term in view.analyzer.keywords(variant) for form in word_forms(term)]
     if not search.background:
         return by_text(view, wanted, depth).rows
     near = by_vector(view, search.vectors[search.variant(variant)], depth).rows
@@ -124,7 +123,7 @@ def _deep(search: Search, view: View, depth: int) -> Ints:
     """Many hits of one index, the best first."""
     if search.background:
         return by_vector(view, search.vectors[search.variant(search.question.subject)], depth).rows
-    return by_text(view, search.question.terms, depth).rows
+    return by_text(view, search.terms, depth).rows
 
 
 def _best_of_each_stretch(search: Search, view: View) -> Ints:

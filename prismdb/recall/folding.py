@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prismdb.model.columns import Ints
-from prismdb.model.times import UNKNOWN_TIME, from_micros
+from prismdb.model.times import UNKNOWN_TIME
 from prismdb.packs.pack import Repeats
 from prismdb.packs.packing import Bundle
 from prismdb.planner.view import View
@@ -102,7 +102,9 @@ def _newest(view: View, copies: Ints) -> int:
 
 
 def _repeats(view: View, copies: Ints, exact: bool = True) -> Repeats:
-    times = view.catalog.messages.time[view.catalog.passages.message[copies]]
-    known = times[times != UNKNOWN_TIME]
-    first, last = (from_micros(known.min()), from_micros(known.max())) if len(known) else (None, None)
+    times, messages = view.catalog.messages.time, view.catalog.passages.message[copies]
+    dated = messages[times[messages] != UNKNOWN_TIME]
+    if not len(dated):
+        return Repeats(len(copies), None, None, exact)
+    first, last = (view.timestamp(dated[end]) for end in (times[dated].argmin(), times[dated].argmax()))
     return Repeats(len(copies), first, last, exact)

@@ -8,9 +8,10 @@ import numpy as np
 from prismdb.model.capsule import SPAN
 from prismdb.model.columns import Floats, Ints, Mask
 from prismdb.model.message import ASSISTANT, DOCUMENT, SYSTEM, TOOL_CALL, TOOL_RESULT, USER
+from prismdb.model.zones import DAY
 from prismdb.planner.view import View
 from prismdb.recall.arrays import MISSING, Values, group_best, numbered, ranks, weighed
-from prismdb.recall.search import DAY, Search
+from prismdb.recall.search import Search
 from prismdb.recall.traits import Traits, near_copies
 from prismdb.text.term_lists import TermLists
 from prismdb.text.word_forms import word_forms
@@ -170,9 +171,7 @@ class Matches:
         return self.search.titled[:, self.sources] | (self._holding(headings) if headings else False)
 
     def _holding(self, texts: TermLists) -> Mask:
-        return np.array([texts.holding(word_forms(term)) for term in self.search.question.terms], bool).reshape(
-            -1, len(self)
-        )
+        return np.array([texts.holding(word_forms(term)) for term in self.search.terms], bool).reshape(-1, len(self))
 
     @cached_property
     def overlap(self) -> Floats:

@@ -60,7 +60,7 @@ def recall(
         "intent": question.intent,
         "asks_assistant": question.asks_assistant,
         "variants": question.variants,
-        "terms": list(question.terms),
+        "terms": list(search.terms),
         "window": window and {"phrase": window.phrase, "start": window.start, "end": window.end},
         "candidates": len(found),
         "signals": signals,

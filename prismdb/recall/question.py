@@ -23,7 +23,6 @@ INTENTS = (EXTRACTION, UPDATE, CONTRADICTION, TEMPORAL, ORDERING, SUMMARY, MULTI
 OVERVIEWS = (ORDERING, SUMMARY)
 
 _READ_CHARS = 2_000  # of a longer question, the two ends are read: that is where people ask
-_MOST_TERMS = 48
 _MOST_PARTS = 6
 _VAGUE_TERMS = STOP_TERMS.union(terms(questions.VAGUE_WORDS))
 
@@ -56,7 +55,6 @@ class Question:
     intent: str
     subject: str
     parts: tuple[str, ...]
-    terms: tuple[str, ...]
     has_subject: bool  # not so for "Summarize our conversations" and "What did we discuss in May?"
     asks_assistant: bool
     of_the_past: bool
@@ -106,7 +104,6 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
         intent,
         subject,
         _parts(subject),
-        tuple(keywords(subject)[:_MOST_TERMS]),
         has_subject,
         intent not in (ORDERING, REQUEST) and bool(questions.OF_THE_ASSISTANT.search(text)),
         bool(questions.OF_THE_PAST.search(text)),

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from prismdb.model.capsule import NOTE, SPAN, format_id
 from prismdb.model.message import TOOL_CALL
-from prismdb.model.times import from_micros
+from prismdb.model.times import UNKNOWN_TIME, to_micros
+from prismdb.model.zones import moment_of
 from prismdb.packs.pack import PackItem, Repeats
 from prismdb.packs.packing import Bundle, CountTokens
 from prismdb.planner.titles import title_of
@@ -17,7 +18,6 @@ from prismdb.recall.outcomes import SHORT_RESULT_CHARS, counterpart, gist
 from prismdb.recall.search import Search
 from prismdb.recall.selection import Selection
 from prismdb.text.sentences import sentences
-from prismdb.text.terms import terms
 
 _WORD = re.compile(r"\S+")
 _WORDS_BEFORE = 3
@@ -67,9 +67,9 @@ def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
 def _note(view: View, row: int, score: float) -> PackItem:
     messages, cited, hit = view.catalog.messages, view.catalog.passages.message[row], view.hit(row, score)
     position, title = int(messages.position[cited]), title_of(view, int(messages.source[cited]))
-    return PackItem(
-        hit.id, NOTE, hit.text, hit.pointer, NOTE, None, hit.timestamp, score, position=position, title=title
-    )
+    about = NOTE, None, hit.timestamp, score
+    moment = to_micros(hit.timestamp) if hit.timestamp else UNKNOWN_TIME
+    return PackItem(hit.id, NOTE, hit.text, hit.pointer, *about, position=position, title=title, _moment=moment)
 
 
 def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Repeats | None) -> PackItem:
@@ -83,22 +83,25 @@ def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Re
         pointer,
         messages.role[message],
         messages.name[message],
-        from_micros(messages.time[message]),
+        view.timestamp(message),
         score,
         position=int(messages.position[message]),
         cut_before=start > 0,
         cut_after=end < len(whole),
         repeats=repeats,
         title=title_of(view, int(messages.source[message])),
+        _moment=moment_of(messages.time[message], messages.zone[message], view.zone),
     )
 
 
 def _best_start(search: Search, text: str, start: int, end: int, fits: Callable[[str], bool]) -> int:
     """Where to start a quote whose end may have to be cut: at the sentence, or else the words, that match best."""
-    weights = dict(zip(search.question.terms, search.weights.tolist(), strict=True))
+    weights = dict(zip(search.terms, search.weights.tolist(), strict=True))
 
     def weight(bounds: tuple[int, int]) -> float:
-        return float(sum(weights.get(term, 0) for term in sorted(set(terms(text[slice(*bounds)])))))
+        return float(
+            sum(weights.get(term, 0) for term in sorted(set(search.view.analyzer.terms(text[slice(*bounds)]))))
+        )
 
     low, high = max(sentences(text, start, end), key=weight, default=(start, end))
     if fits(text[low:high]):

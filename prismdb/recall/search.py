@@ -5,18 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from prismdb.model.columns import Floats, Ints, Mask
+from prismdb.model.columns import Floats, Mask
 from prismdb.model.message import TOOL_CALL, TOOL_RESULT
 from prismdb.model.times import UNKNOWN_TIME, from_micros, to_micros
+from prismdb.model.zones import DAY
 from prismdb.planner.background import Background
 from prismdb.planner.view import View
 from prismdb.recall.question import Question
 from prismdb.recall.titles import titled
-from prismdb.text.terms import STOP_TERMS, terms
 from prismdb.text.word_forms import word_forms
 
-DAY = 86_400_000_000
-
+_MOST_TERMS = 48
 _NAME_SHARE = 0.1  # of a word's weight, for a speaker's name: it tells who spoke, and is seldom what they said
 _TOLD_WITHIN = 7 * DAY  # people tell of an event up to a week after it
 _TOLD_LATER = 0.7
@@ -29,6 +28,10 @@ class Search:
     view: View
     question: Question
     embedded: Floats | None
+
+    @cached_property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(self.view.analyzer.keywords(self.question.subject)[:_MOST_TERMS])
 
     @cached_property
     def background(self) -> Background | None:
@@ -49,26 +52,26 @@ class Search:
     @cached_property
     def speakers(self) -> dict[int, str]:
         """The people that the question names: the codes of their names, and the term for each."""
-        asked = set(self.question.terms) - STOP_TERMS
+        asked = set(self.terms) - self.view.analyzer.stop_terms
         people = self.view.memo(_people, lambda: _people(self.view))
         return {code: term for code, word, term in people if term in asked and self.question.names(word)}
 
     @cached_property
     def titled(self) -> Mask:
         """A row for each of the question's terms, marking the sources that have it in their title."""
-        return titled(self.view, self.question.terms)
+        return titled(self.view, self.terms)
 
     @cached_property
     def shares(self) -> Floats:
         """By term of the question: how much of its weight counts."""
         names = set(self.speakers.values())
-        return np.array([_NAME_SHARE if term in names else 1 for term in self.question.terms], np.float32)
+        return np.array([_NAME_SHARE if term in names else 1 for term in self.terms], np.float32)
 
     @cached_property
     def frequencies(self) -> Floats:
         """By term of the question: how many passages hold its commonest form."""
         frequency = self.view.indexes.text.frequency
-        return np.array([max(map(frequency, word_forms(term))) for term in self.question.terms], np.float32)
+        return np.array([max(map(frequency, word_forms(term))) for term in self.terms], np.float32)
 
     @cached_property
     def weights(self) -> Floats:
@@ -76,16 +79,18 @@ class Search:
         weights: Floats = np.log1p((len(self.view.passages) + 1) / (self.frequencies + 0.5)) * self.shares
         return weights / max(float(weights.sum()), 1e-6)
 
-    def in_window(self, times: Ints) -> Floats:
-        """1 for the times in the window that the question names, less for those just after it, and else 0."""
-        window, all_times = self.question.window, self.view.catalog.messages.time
-        values = np.zeros(len(times), np.float32)
-        if window and len(known := all_times[self.view.messages & (all_times != UNKNOWN_TIME)]):
-            first, last = from_micros(known.min()), from_micros(known.max())
+    @cached_property
+    def in_window(self) -> Floats:
+        """By message: 1 if its local day is in the window that the question names, less just after it, and else 0."""
+        window, messages = self.question.window, self.view.catalog.messages
+        values = np.zeros(len(messages), np.float32)
+        if window and len(rows := np.flatnonzero(self.view.messages & (messages.time != UNKNOWN_TIME))):
+            times = self.view.local_times(rows)
+            first, last = from_micros(messages.time[rows].min()), from_micros(messages.time[rows].max())
             assert first and last
             for start, end in window.occurrences(first, last):
-                values[(times >= to_micros(end)) & (times < to_micros(end) + _TOLD_WITHIN)] = _TOLD_LATER
-                values[(times >= to_micros(start)) & (times < to_micros(end))] = 1
+                values[rows[(times >= to_micros(end)) & (times < to_micros(end) + _TOLD_WITHIN)]] = _TOLD_LATER
+                values[rows[(times >= to_micros(start)) & (times < to_micros(end))]] = 1
         return values
 
 
@@ -95,4 +100,4 @@ def _people(view: View) -> list[tuple[int, str, str]]:
     spoken = view.messages & ~messages.role.equals(TOOL_CALL) & ~messages.role.equals(TOOL_RESULT)
     codes = np.flatnonzero(np.bincount(messages.name.codes[spoken])).tolist()
     words = ((code, word) for code in codes for word in (messages.name.values[code] or "").split()[:1])
-    return [(code, word, term) for code, word in words for term in terms(word)[:1]]
+    return [(code, word, term) for code, word in words for term in view.analyzer.terms(word)[:1]]

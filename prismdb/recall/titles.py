@@ -10,7 +10,6 @@ from prismdb.model.columns import Ints, Mask
 from prismdb.model.message import DEFAULT_SOURCE
 from prismdb.planner.titles import first_messages, title_of
 from prismdb.planner.view import View
-from prismdb.text.terms import terms
 
 _PIECE_CHARS = 200
 _MOST_PIECES = 32
@@ -45,7 +44,7 @@ class _TitleIndex:
             for term in self._terms.pop(source, ()):
                 self.sources[term].discard(source)
             if rows[source, 0] >= 0:
-                self._terms[source] = set(terms(_words(view, source)))
+                self._terms[source] = set(view.analyzer.terms(_words(view, source)))
                 for term in self._terms[source]:
                     self.sources[term].add(source)
         self._read_from = rows

@@ -112,7 +112,7 @@ def _shared_words(some: Fingerprints, others: Fingerprints) -> NDArray[np.uint16
 def _read(view: View, row: int, is_instruction: bool) -> tuple[tuple[object, ...], tuple[str, bytes, bytes]]:
     catalog = view.catalog
     text = catalog.text(row).strip()
-    words = terms(text)
+    words = view.analyzer.terms(text)
     distinct = set(words)
     heading = catalog.place(int(catalog.passages.message[row]), int(catalog.passages.start[row]))
     measures = {
@@ -131,7 +131,7 @@ def _read(view: View, row: int, is_instruction: bool) -> tuple[tuple[object, ...
         "general_rule": is_instruction and has_general_rule(text),
     }
     record = tuple(measures[name] for name in ("fingerprint", *_NUMBERS, *_FLAGS))
-    return record, (text, hashed(words), hashed(terms(heading.label) if heading else ()))
+    return record, (text, hashed(words), hashed(view.analyzer.terms(heading.label) if heading else ()))
 
 
 def _fingerprint(words: Sequence[str]) -> Fingerprints:

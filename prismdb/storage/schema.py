@@ -54,12 +54,12 @@ UNKNOWN_SCOPE = 0  # the `scope_hash` of what was forgotten in format 1
 
 @dataclass(frozen=True)
 class Settings:
-    """Fixed when the file is made, and changed only by `reindex`. The `probe` comes with the first vectors."""
+    """Set when the file is made, and changed only by a rewrite. The `probe` comes with the first vectors."""
 
     embedder: str | None
     span_bytes: int
     probe: bytes | None = None  # the embedder's codes for a fixed text
-    language: str | None = None  # reserved
+    language: str | None = None  # a code, for stems and stop words
 
 
 class Versions(NamedTuple):

@@ -66,7 +66,7 @@ def test_a_bad_filter_names_the_way_out(shared_memory, options, advice):
 def test_calls_and_statements_build_the_same_query(shared_memory, mode, clause):
     statement = f"SELECT id, score FROM capsules {clause} 'cat' WHERE role = 'user' AND time >= '2024-02-01' LIMIT 3"
     options = {"k": 3, "mode": mode, "role": "user", "since": "2024-02-01"}
-    built, parsed = search_query("cat", **options), parse(statement)
+    built, parsed = search_query("cat", 3, mode, {"role": "user", "since": "2024-02-01"}, False), parse(statement)
     assert (built.ranking, built.where, built.limit) == (parsed.ranking, parsed.where, parsed.limit)
     rows = [(row["id"], row["score"]) for row in shared_memory.query(statement)]
     assert rows == [(hit.id, hit.score) for hit in shared_memory.search("cat", **options)] != []

@@ -17,7 +17,7 @@ def test_a_snapshot_of_another_stemmer_is_made_again(path, monkeypatch):
         db.add([{"role": "tool", "content": f"running {n}"} for n in range(8_300)])
         assert db.stats()["snapshots"] == ["text"]
     unstemmed = TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.lowercase()).build()
-    monkeypatch.setattr(terms, "_ANALYZER", unstemmed)
+    monkeypatch.setattr(terms.ENGLISH, "_latin", unstemmed)
     for read_only in (True, False, True):
         with prismdb.open(path, embedder=None, read_only=read_only) as db:
             assert len(db.search("running", mode="text", k=9_000)) == 8_300

@@ -30,6 +30,7 @@ def statistics(store: Store, indexes: Indexes) -> dict[str, Any]:
         "edges": len(catalog.edges) + len(catalog.links),
         "vectors": catalog.vector_count,
         "embedder": store.settings.embedder,
+        "language": store.settings.language,
         "snapshots": sorted(indexes.saved),
         "pending": left.vectors,
         "backlog": asdict(left),

@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -118,7 +119,8 @@ def _replay_all(records: Iterable[Record], transaction: Transaction) -> None:
         if scope is None:
             transaction.forgotten = {**transaction.forgotten, **dict(map(_forgotten, run))}
         else:
-            replay(run, transaction.replace(Catalog(checked_name("scope", scope))), transaction.settings.span_bytes)
+            catalog = Catalog(checked_name("scope", scope), transaction.settings.language)
+            replay(run, transaction.replace(catalog), transaction.settings.span_bytes)
 
 
 def _forgotten(record: Record) -> tuple[int, int]:
@@ -128,6 +130,8 @@ def _forgotten(record: Record) -> tuple[int, int]:
 def recut(store: Store, settings: Settings) -> None:
     """Rewrite the file with spans cut anew and nothing derived."""
     with store.writing() as transaction:
-        transaction.settings, transaction.rewritten = settings, True
+        language = transaction.settings.language
+        transaction.settings, transaction.rewritten = replace(settings, language=language), True
         for scope in store.head.scopes:
-            replay(records_of(transaction.scope(scope)), transaction.replace(Catalog(scope)), settings.span_bytes)
+            records = records_of(transaction.scope(scope))
+            replay(records, transaction.replace(Catalog(scope, language)), settings.span_bytes)

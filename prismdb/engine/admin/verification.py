@@ -46,7 +46,7 @@ def verify(store: Store) -> Verification:
 
 
 def _read_afresh(head: Head, lease: Lease, scope: str) -> Catalog:
-    catalog, number, extent = Catalog(scope), head.scopes[scope].id, head.state(scope).extent
+    catalog, number, extent = Catalog(scope, head.settings.language), head.scopes[scope].id, head.state(scope).extent
     if head.is_outdated:
         lease.read_outdated(head.format, number, catalog, extent)
     else:

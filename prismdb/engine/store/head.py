@@ -4,14 +4,14 @@ from prismdb.ingest.derive import RULES_VERSION
 from prismdb.model.errors import StorageError
 from prismdb.storage.lease import Lease
 from prismdb.storage.log import Commit, ScopeState
-from prismdb.storage.schema import FORMAT, ScopeEntry, Versions
-from prismdb.text.terms import analyzer_version
+from prismdb.storage.schema import FORMAT, ScopeEntry, Settings, Versions
+from prismdb.text.terms import Analyzer
 
 NO_STATE = ScopeState()
 
 
-def current_versions() -> Versions:
-    return Versions(FORMAT, analyzer_version(), RULES_VERSION)
+def current_versions(settings: Settings) -> Versions:
+    return Versions(FORMAT, Analyzer.of(settings.language).version, RULES_VERSION)
 
 
 class Head:
@@ -20,7 +20,7 @@ class Head:
     def __init__(self, lease: Lease) -> None:
         self.format = lease.checked_format()
         self.settings, versions = lease.header(self.format)
-        self.is_outdated = versions != current_versions()
+        self.is_outdated = versions != current_versions(self.settings)
         self.forgotten = lease.forgotten(self.format)
         self.scopes: dict[str, ScopeEntry] = {}
         self.states: dict[int, ScopeState] = {}

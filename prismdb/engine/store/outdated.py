@@ -13,9 +13,11 @@ from prismdb.storage.lease import Lease
 from prismdb.storage.log import ScopeState
 
 
-def converted(head: Head, lease: Lease, scope: str, advance: Callable[[int], None] = lambda count: None) -> Indexes:
+def converted(
+    head: Head, lease: Lease, scope: str, language: str | None, advance: Callable[[int], None] = lambda count: None
+) -> Indexes:
     """`advance` is told of each number of messages that is done."""
-    indexes = Indexes(catalog := Catalog(scope))
+    indexes = Indexes(catalog := Catalog(scope, language))
     lease.read_outdated(head.format, head.scopes[scope].id, catalog, head.state(scope).extent)
     if damage := next(catalog.stray_references(), None):
         raise StorageError(f"{lease.path} is damaged: in the scope {scope!r}, {damage}; use a backup")
@@ -26,7 +28,9 @@ def converted(head: Head, lease: Lease, scope: str, advance: Callable[[int], Non
     return indexes
 
 
-def all_converted(head: Head, lease: Lease, progress: Progress) -> Iterator[tuple[Catalog, ScopeState]]:
+def all_converted(
+    head: Head, lease: Lease, language: str | None, progress: Progress
+) -> Iterator[tuple[Catalog, ScopeState]]:
     """One at a time, so that the whole file need not fit in memory."""
     done, total = 0, sum(state.extent["messages"] for state in head.states.values())
 
@@ -37,5 +41,5 @@ def all_converted(head: Head, lease: Lease, progress: Progress) -> Iterator[tupl
 
     advance(0)
     for scope in head.scopes:
-        indexes = converted(head, lease, scope, advance)
+        indexes = converted(head, lease, scope, language, advance)
         yield indexes.catalog, state_of(indexes, head.settings)

@@ -82,13 +82,16 @@ class Store:
         with self.lock:
             if self._is_current():
                 known = scope in self.head.scopes
-                if indexes := self._cache.get(scope, self.head.state(scope)) if known else Indexes(Catalog(scope)):
+                if indexes := self._cache.get(scope, self.head.state(scope)) if known else self._empty(scope):
                     yield indexes
                     return
         with self._attached(self.file.start_timeout(), write=False) as (lease, attachment):
             with attachment:
                 indexes = self.load(lease, scope)
             yield indexes
+
+    def _empty(self, scope: str) -> Indexes:
+        return Indexes(Catalog(scope, self.settings.language))
 
     @contextmanager
     def inspecting(self) -> Iterator[Lease]:
@@ -123,24 +126,24 @@ class Store:
         for scope in transaction.changed():
             self._cache.pop(scope)
 
-    def upgrade(self) -> None:
-        """Replace the file by an up-to-date copy, unless another handle has."""
+    def upgrade(self, language: str | None) -> None:
+        """Replace the file by an up-to-date copy, in that language if one is given, unless another handle has."""
         timeout = self.file.start_timeout()
-        with self.file.turn(timeout), self._attached_up_to_date(timeout):
+        with self.file.turn(timeout), self._attached_up_to_date(timeout, language):
             pass
 
     @contextmanager
-    def _attached_up_to_date(self, timeout: Timeout) -> Iterator[tuple[Lease, ExitStack]]:
+    def _attached_up_to_date(self, timeout: Timeout, language: str | None = None) -> Iterator[tuple[Lease, ExitStack]]:
         """As `_attached`, for a writer who has the turn. An outdated file is upgraded first."""
         with self._attached(timeout, write=True) as attached:
-            if not self.head.is_outdated:
+            if not self.head.is_outdated and language in (None, self.settings.language):
                 yield attached
                 return
         # The turn keeps writers out, so a lease for reading will do, and other processes can go on reading.
         with self._attached(timeout, write=False) as (lease, attachment):
             self._signature, self._cache = None, ScopeCache()
             with attachment, self.file.draft() as draft:
-                self._fill_copy(lease, draft)
+                self._fill_copy(lease, draft, language)
             self.file.publish(anew=False)
         with self._attached(self.file.start_timeout(), write=True) as attached:
             yield attached
@@ -173,10 +176,10 @@ class Store:
         self._knows_head = True
 
     def load(self, lease: Lease, scope: str) -> Indexes:
-        indexes, earlier, _ = self._cache.pop(scope) or (Indexes(Catalog(scope)), NO_STATE, 0)
+        indexes, earlier, _ = self._cache.pop(scope) or (self._empty(scope), NO_STATE, 0)
         state = self.head.state(scope)
         if state != earlier and self.head.is_outdated:
-            indexes = outdated.converted(self.head, lease, scope)
+            indexes = outdated.converted(self.head, lease, scope, self.settings.language)
         elif state != earlier:
             number = self.head.scopes[scope].id
             lease.catch_up(number, indexes.catalog, state.extent)
@@ -219,15 +222,16 @@ class Store:
         unchanged = {scope: entry for scope, entry in self.head.scopes.items() if scope not in changed}
         catalogs = [(transaction.scope(scope).catalog, transaction.states[scope]) for scope in changed]
         with self.file.draft() as draft:
-            draft.create(transaction.settings, current_versions(), transaction.forgotten)
+            draft.create(transaction.settings, current_versions(transaction.settings), transaction.forgotten)
             draft.log.inherit(transaction.lease.log)
             fill(draft, transaction.lease, unchanged, self.head.states, catalogs)
 
-    def _fill_copy(self, lease: Lease, draft: Lease) -> None:
-        """All of the file, brought up to date if it is outdated."""
-        draft.create(self.settings, current_versions(), self.head.forgotten)
-        if self.head.is_outdated:
-            fill(draft, lease, {}, {}, outdated.all_converted(self.head, lease, self._progress))
+    def _fill_copy(self, lease: Lease, draft: Lease, language: str | None = None) -> None:
+        """All of the file, brought up to date if it is outdated or is to have another language."""
+        settings = replace(self.settings, language=language or self.settings.language)
+        draft.create(settings, current_versions(settings), self.head.forgotten)
+        if self.head.is_outdated or settings != self.settings:
+            fill(draft, lease, {}, {}, outdated.all_converted(self.head, lease, settings.language, self._progress))
         else:
             fill(draft, lease, self.head.scopes, self.head.states, ())
 
@@ -235,7 +239,7 @@ class Store:
         with self.file.turn(self.file.start_timeout()):
             if self.file.is_blank():
                 with self.file.draft() as draft:
-                    draft.create(settings, current_versions(), {})
+                    draft.create(settings, current_versions(settings), {})
                 self.file.publish(anew=True)
 
     def delete_if_empty(self) -> bool:

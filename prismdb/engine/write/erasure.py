@@ -30,7 +30,7 @@ def remainder(indexes: Indexes, erased: Mask, spared_sources: Mask) -> Catalog:
 
     Spans and vectors stay as they are. What rules derived is left out, to be derived again.
     """
-    old, new = indexes.catalog, Catalog(indexes.catalog.scope)
+    old, new = indexes.catalog, Catalog(indexes.catalog.scope, indexes.catalog.language)
     staying = {name: np.ones(len(table), bool) for name, table in old.tables.items()}
     staying |= {table.stored_as: rows for table, rows in _surviving_rows(old, erased, spared_sources)}
     for name, table in old.tables.items():

@@ -56,7 +56,7 @@ class Scan:
             return Messages(state.view) if self.query.table == MESSAGES else Sources(state.view)
         kinds = self._composite_kinds()
         needed = COMPOSITE_KINDS if self.query.follow else kinds
-        return Capsules(state.composites(needed), kinds, self.ranked) if needed else Passages(state.view)
+        return Capsules(state.view, state.composites(needed), kinds, self.ranked) if needed else Passages(state.view)
 
     def _composite_kinds(self) -> tuple[str, ...]:
         named = {kind for predicate in self.query.where for kind in _named_kinds(predicate)}

@@ -14,7 +14,6 @@ from prismdb.planner.tables.table import RankedTable
 from prismdb.planner.tables.values import Computed
 from prismdb.planner.view import View
 from prismdb.query.printing import show_value
-from prismdb.text.terms import keywords, terms
 
 _SCORE = Column("score")
 _WIDENING = 4
@@ -43,14 +42,14 @@ class Rank:
         state.made[_SCORE] = Computed(state.scores.get)
 
     def describe(self, state: State) -> tuple[str, str]:
-        methods = []
+        methods, view = [], state.view
         if self.ranking.words is not None:
-            wanted = [*(f'"{" ".join(phrase)}"' for phrase in self._phrases()), *self._terms()]
+            wanted = [*(f'"{" ".join(phrase)}"' for phrase in self._phrases(view)), *self._terms(view)]
             more = ["..."] if len(wanted) > _SHOWN_TERMS else []
             methods.append(f"BM25 [{' '.join(wanted[:_SHOWN_TERMS] + more)}]")
         if (vector := self._vector(state)) is not None:
             view = _table(state).candidates(state.passing)
-            exact = self._phrases() or choose_vector_method(view) == "exact"
+            exact = self._phrases(view) or choose_vector_method(view) == "exact"
             near = self.ranking.near
             what = show_value(near) if isinstance(near, str) else f"{len(vector)} numbers"
             share = f"{np.count_nonzero(view.passages):,} of {len(view.passages):,} passages"
@@ -59,17 +58,16 @@ class Rank:
 
     def _best(self, view: View, vector: Floats | None, k: int) -> Scored:
         if self.ranking.near is None:
-            return by_text(view, self._terms(), k, self._phrases())
+            return by_text(view, self._terms(view), k, self._phrases(view))
         if self.ranking.words is None and vector is not None:
             return by_vector(view, vector, k)
-        return fuse(view, self._terms(), vector, k, self._phrases())
+        return fuse(view, self._terms(view), vector, k, self._phrases(view))
 
-    def _terms(self) -> list[str]:
-        words = self.ranking.words or ""
-        return keywords(words) or list(dict.fromkeys(terms(words)))
+    def _terms(self, view: View) -> list[str]:
+        return view.analyzer.keywords(self.ranking.words or "")
 
-    def _phrases(self) -> list[list[str]]:
-        return [phrase for phrase in map(terms, self.ranking.phrases) if phrase]
+    def _phrases(self, view: View) -> list[list[str]]:
+        return [phrase for phrase in map(view.analyzer.terms, self.ranking.phrases) if phrase]
 
     def _vector(self, state: State) -> Floats | None:
         near = self.ranking.near

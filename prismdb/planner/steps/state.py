@@ -7,7 +7,7 @@ from prismdb.indexes import Indexes
 from prismdb.model.capsule import COMPOSITE_KINDS
 from prismdb.model.columns import Floats, Ints, Mask
 from prismdb.model.query import Column, Expression, Query
-from prismdb.model.times import to_micros
+from prismdb.model.zones import Zone
 from prismdb.planner.tables.capsules import Capsules
 from prismdb.planner.tables.composites import Composites
 from prismdb.planner.tables.table import Table
@@ -22,9 +22,14 @@ class State:
     passing: Mask
 
     def __init__(
-        self, indexes: Indexes, query: Query, vector: Floats | None = None, count_tokens: Callable[[str], int] = len
+        self,
+        indexes: Indexes,
+        query: Query,
+        zone: Zone,
+        vector: Floats | None = None,
+        count_tokens: Callable[[str], int] = len,
     ) -> None:
-        self.view = View(indexes, to_micros(query.as_of) if query.as_of else None)
+        self.view = View(indexes, zone, query.as_of)
         self.vector = vector
         self.count_tokens = count_tokens
         self.scores: dict[int, float] = {}
@@ -54,7 +59,7 @@ class State:
 
     def capsules(self) -> Capsules:
         """Of every kind, whatever the filters."""
-        return self.view.memo(Capsules, lambda: Capsules(self.composites(COMPOSITE_KINDS)))
+        return self.view.memo(Capsules, lambda: Capsules(self.view, self.composites(COMPOSITE_KINDS)))
 
 
 class Step(Protocol):

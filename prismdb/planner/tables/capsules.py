@@ -8,6 +8,7 @@ from prismdb.indexes.base import Scored
 from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, Hit
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.query import Column
+from prismdb.model.times import INSTANT
 from prismdb.planner.graph import Graph, Pairs
 from prismdb.planner.tables.composites import Composites
 from prismdb.planner.tables.table import RankedTable, first_of_each, message_values
@@ -55,7 +56,8 @@ class Passages(RankedTable):
         index = self.column("message").copy()
         index[notes.passage] = len(messages) + np.arange(len(notes))
         if name == "time":
-            return Through(Times(np.concatenate((messages.time, notes.time))), index)
+            kept = np.concatenate((messages.zone, np.full(len(notes), INSTANT)))
+            return Through(Times(np.concatenate((messages.time, notes.time)), kept, self.view.zone), index)
         values = [NOTE if name == "role" else None]
         own = Coded(values, np.zeros(len(notes), np.int64), values.index)
         return Through(stacked(Coded.of(getattr(messages, name)), own), index)
@@ -77,8 +79,10 @@ class Capsules(Passages):
     Ahead of a ranking, each part is instead a row for the filters to test, and a composite keeps those that pass.
     """
 
-    def __init__(self, composites: Composites, kinds: tuple[str, ...] = COMPOSITE_KINDS, by_part: bool = False) -> None:
-        super().__init__(composites.view)
+    def __init__(
+        self, view: View, composites: Composites, kinds: tuple[str, ...] = COMPOSITE_KINDS, by_part: bool = False
+    ) -> None:
+        super().__init__(view)
         self.composites = composites
         self.first_composite = len(self.view.passages)
         self.heads = np.concatenate((np.arange(self.first_composite), self.first_composite + composites.heads))

@@ -62,7 +62,7 @@ def message_values(view: View, column: Column) -> Values:
         case "role" | "name" | "session":
             return Coded.of(getattr(messages, column.name))
         case "time":
-            return Times(messages.time)
+            return Times(messages.time, messages.zone, view.zone)
         case "meta":
             return Metadata(view.indexes, column.path)
         case "source_title":
@@ -127,7 +127,9 @@ class Sources(RankedTable):
         np.maximum.at(times, messages.source[dated], messages.time[dated])
         if column.name == "first_time":
             np.minimum.at(times, messages.source[dated], messages.time[dated])
-        return Times(times)
+        kept, ends = np.zeros_like(times), dated & (messages.time == times[messages.source])
+        kept[messages.source[ends]] = messages.zone[ends]
+        return Times(times, kept, self.view.zone)
 
     def candidates(self, passing: Mask) -> View:
         return _spans_of(self.view, passing[self.view.catalog.messages.source])

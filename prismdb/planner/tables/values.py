@@ -15,6 +15,7 @@ from prismdb.model.columns import Ints, Labels, Mask, Objects
 from prismdb.model.errors import InputError
 from prismdb.model.query import Comparison, Condition, In, IsNull, Value
 from prismdb.model.times import UNKNOWN_TIME, from_micros, to_micros
+from prismdb.model.zones import Zone, local_times
 from prismdb.query.truth import OPERATORS, key, truth_function
 
 NULL_RANK = -1
@@ -129,7 +130,11 @@ class Numbers(Values):
 
 @dataclass(slots=True)
 class Times(Values):
+    """`kept` is what the file knows of each one's zone, and `zone` is the asker's."""
+
     micros: Ints
+    kept: Ints
+    zone: Zone
 
     def take(self, rows: Ints) -> list[Any]:
         return list(map(from_micros, self.micros[rows].tolist()))
@@ -140,9 +145,18 @@ class Times(Values):
             case IsNull():
                 return known ^ truth
             case Comparison(_, sign, datetime() as moment):
-                passing: Mask = OPERATORS[sign](self.micros, to_micros(moment))
-                return known & (passing if truth else ~passing)
-        return None
+                passing: Mask = OPERATORS[sign](self._read(local=moment.tzinfo is None), to_micros(moment))
+            case In(_, values):
+                moments = [value for value in values if isinstance(value, datetime)]
+                passing = np.isin(self.micros, [to_micros(moment) for moment in moments if moment.tzinfo])
+                if days := [to_micros(moment) for moment in moments if not moment.tzinfo]:
+                    passing |= np.isin(self._read(local=True), days)
+            case _:
+                return None
+        return known & (passing if truth else ~passing)
+
+    def _read(self, local: bool) -> Ints:
+        return local_times(self.micros, self.kept, self.zone) if local else self.micros
 
     def ranks(self, rows: Ints) -> Ints:
         micros = self.micros[rows]

@@ -31,7 +31,7 @@ def time(found: Matches) -> Features:
     strong = found.relevance >= group_best(found.relevance, found.voices) - _STRONG_WITHIN
     rivals = np.where(strong, found.voices, -1)
     return {
-        "in_window": found.search.in_window(found.times) if found.search.question.window else MISSING,
+        "in_window": found.search.in_window[found.messages] if found.search.question.window else MISSING,
         "best_in_stretch": 1 / ranks(found.relevance, found.stretches * len(Voice.NAMES) + found.voices),
         "newest_match": strong / ranks(newness, rivals),
         "oldest_match": strong / ranks(-newness, rivals),
@@ -70,7 +70,7 @@ def question(found: Matches) -> Features:
         "asks_of_the_past": asked.of_the_past,
         "asks_of_oneself": asked.of_oneself,
         "latin_script": not _OTHER_SCRIPT.search(asked.text),
-        "question_terms": np.log1p(len(asked.terms)),
+        "question_terms": np.log1p(len(search.terms)),
         "unseen_terms": search.weights[(search.frequencies == 0) & ~search.titled.any(axis=1)].sum(),
         "best_relevance": found.relevance.max(),
         "best_overlap": found.overlap.max(),

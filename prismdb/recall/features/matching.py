@@ -8,7 +8,6 @@ from prismdb.model.columns import Floats
 from prismdb.model.vectors import unit
 from prismdb.recall.arrays import MISSING, Features, falling, ranks, scaled, weighed
 from prismdb.recall.matches import Matches, Voice
-from prismdb.text.terms import keywords
 
 _LEADERS = 10
 _RUNNER_UP = 5  # the rank whose cosine a lead is measured from
@@ -50,7 +49,7 @@ def meaning(found: Matches) -> Features:
 def words(found: Matches) -> Features:
     search, held = found.search, found.held
     rare = _rare_terms(found)
-    pairs = pairwise(search.question.terms[:_PAIRED_TERMS])
+    pairs = pairwise(search.terms[:_PAIRED_TERMS])
     rarest = np.where(held, search.frequencies[:, None], _COMMONEST).min(axis=0, initial=_COMMONEST)
     return {
         "term_overlap": found.overlap,
@@ -66,8 +65,8 @@ def parts(found: Matches) -> Features:
     """The best match with any one part of a question that has several, so that no part crowds out the others."""
     search, best = found.search, np.zeros((3, len(found)), np.float32)
     for part in search.question.parts:
-        asked = set(keywords(part))
-        weights = search.weights * np.array([term in asked for term in search.question.terms], bool)
+        asked = set(search.view.analyzer.keywords(part))
+        weights = search.weights * np.array([term in asked for term in search.terms], bool)
         cosine, overlap = found.cosines_with(part).clip(0), weighed(weights, found.held) / max(weights.sum(), 1e-6)
         rank = ranks(cosine + _OVERLAP_FOR_PART * overlap, found.voices)
         best = np.maximum(best, [scaled(cosine), overlap, 1 / rank])

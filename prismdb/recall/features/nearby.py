@@ -3,9 +3,9 @@
 import numpy as np
 
 from prismdb.model.columns import Floats, Ints, Mask
+from prismdb.model.zones import DAY
 from prismdb.recall.arrays import MISSING, Features, Values, falling, group_best, group_ranks, numbered, weighed
 from prismdb.recall.matches import Matches, Voice
-from prismdb.recall.search import DAY
 
 _LEADERS = 30
 _REACHES = {"region": 20, "close_region": 4}  # in messages

@@ -27,9 +27,9 @@ _SIDE_LEAD = spaced(
 
 
 def find_window(question: str, now: datetime) -> Window | None:
-    """The first time that the question names, if any. `now` anchors "last week"; naive means UTC."""
+    """The first time that the question names, if any. "Last week" counts from what the clock of `now` reads."""
     try:
-        now = now.astimezone(UTC) if now.tzinfo else now.replace(tzinfo=UTC)
+        now = now.replace(tzinfo=UTC)
         dates = sorted(dates_in(question, now), key=lambda date: (date.start, -date.end))
         if not dates:
             return None
