@@ -18,7 +18,7 @@ from bench.fitting.confidence import fit_confidence
 from bench.fitting.examples import Example, examples_of
 from bench.fitting.lessons import lessons_of, lessons_of_facts
 
-_NOT_FOR_TREES = ("latin_script",)  # what trees made of it would hold for the default embedder alone
+_NOT_FOR_TREES = ("in_english",)  # what trees made of it would hold for the default embedder alone
 
 
 @click.command()

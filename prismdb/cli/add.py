@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 import prismdb
-from prismdb.cli.options import database_options, json_object
+from prismdb.cli.options import database_options, json_object, language_option
 from prismdb.cli.output import one_line
 from prismdb.cli.piped import STANDARD_INPUT, add_piped, is_piped, read_piped
 from prismdb.cli.reports import embedding_error, show_added
@@ -44,6 +44,7 @@ def _columns(context: click.Context, option: click.Parameter, pairs: tuple[str, 
 @click.option("--metadata", metavar="JSON", callback=json_object, help="An object to merge into each message's own.")
 @click.option("--revive", is_flag=True, help="Store messages again that were forgotten.")
 @click.option("--defer", is_flag=True, help="Store the text now, and leave embedding to `maintain`.")
+@language_option
 def add(
     target: Target,
     paths: tuple[str, ...],

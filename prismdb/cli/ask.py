@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import prismdb
-from prismdb.cli.options import budget_option, database_options, filter_options, now_option
+from prismdb.cli.options import budget_option, database_options, filter_options, now_option, timezone_option
 from prismdb.cli.output import counted, echo, echo_json, note, one_line
 from prismdb.cli.target import Target
 from prismdb.integrations.openai import OpenAIReader
@@ -31,6 +31,7 @@ _QUOTE_CHARS = 300
 @budget_option
 @now_option
 @filter_options
+@timezone_option
 def ask(
     target: Target, question: str, model: str, url: str | None, key_env: str, timeout: float, **reading: Any
 ) -> None:

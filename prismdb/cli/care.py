@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from prismdb.cli.options import Decorator, file_options
+from prismdb.cli.options import Decorator, file_options, language_option
 from prismdb.cli.output import counted, echo, echo_json
 from prismdb.cli.reports import show_maintained
 from prismdb.cli.target import Target
@@ -49,6 +49,7 @@ def maintain(target: Target, deadline: float | None, budget: int | None, retry: 
 
 @click.command()
 @file_options
+@language_option
 def reindex(target: Target) -> None:
     """Cut, derive and embed everything anew.
 
@@ -87,6 +88,7 @@ def export(target: Target, destination: Path, overwrite: bool) -> None:
 @click.command()
 @file_options
 @_path_argument("export")
+@language_option
 def restore(target: Target, export: Path) -> None:
     """Read an export into a new or empty FILE."""
     with target.creating() as db:

@@ -3,7 +3,7 @@
 import click
 
 import prismdb
-from prismdb.cli.options import database_options
+from prismdb.cli.options import database_options, language_option, timezone_option
 from prismdb.cli.target import Target
 
 
@@ -11,6 +11,8 @@ from prismdb.cli.target import Target
 @database_options
 @click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
 @click.option("--allow-forget", is_flag=True, help="Offer the tool that erases a message.")
+@timezone_option
+@language_option
 def mcp(target: Target, read_only: bool, allow_forget: bool) -> None:
     """Serve one scope to an MCP client, on standard input and output."""
     if read_only and allow_forget:

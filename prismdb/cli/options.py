@@ -1,6 +1,7 @@
 """Options that several commands share.
 
 Under `@database_options` a command receives `target: Target`, and under `@filter_options`, `filters: dict`.
+The target takes in `@timezone_option` and `@language_option` too.
 """
 
 import json
@@ -49,7 +50,8 @@ def file_options(command: Command) -> Command:
     @wraps(command)
     def with_target(file: Path, as_json: bool, embedder: str | None, scope: str | None = None, **others: Any) -> None:
         hosted = _take(others, {f"embedder_{flag.replace('-', '_')}": name for flag, name, *_ in _HOSTED_OPTIONS})
-        command(target=Target(file, scope, as_json, embedder, hosted), **others)
+        locale = {name: value for name in ("timezone", "language") if (value := others.pop(name, None))}
+        command(target=Target(file, scope, as_json, embedder, hosted, locale), **others)
 
     return _decorated(
         with_target,
@@ -87,6 +89,15 @@ budget_option = click.option(
     metavar="TOKENS",
     show_default=True,
     help="The most that a pack may hold.",
+)
+timezone_option = click.option(
+    "--timezone",
+    metavar="ZONE",
+    envvar="PRISMDB_TIMEZONE",
+    help="Your time zone, such as Europe/Berlin.  [default: that of --now, or this machine's]",
+)
+language_option = click.option(
+    "--language", metavar="CODE", help="The language for stems and stop words, such as de. The file keeps it."
 )
 now_option = click.option("--now", metavar="TIME", help='The date or time that "last week" counts from.')
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from prismdb.cli.options import database_options
+from prismdb.cli.options import database_options, timezone_option
 from prismdb.cli.rows import FORMATS
 from prismdb.cli.shell import shell, split_statements
 from prismdb.cli.target import Target
@@ -24,6 +24,7 @@ from prismdb.cli.target import Target
     metavar="NAME=VALUE",
     help="Bind :NAME to text, or with NAME:=VALUE to a JSON value.",
 )
+@timezone_option
 def query(target: Target, statement: str | None, as_csv: bool, assignments: tuple[str, ...]) -> None:
     """Run a statement of the query language.
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import prismdb
-from prismdb.cli.options import budget_option, database_options, filter_options, now_option
+from prismdb.cli.options import budget_option, database_options, filter_options, now_option, timezone_option
 from prismdb.cli.output import counted, echo, echo_json, note, one_line, safe, write_private
 from prismdb.cli.target import Target
 
@@ -22,6 +22,7 @@ from prismdb.cli.target import Target
 @filter_options
 @click.option("--pointers", is_flag=True, help="List each quote's pointer under the pack.")
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write the pack as a page.")
+@timezone_option
 def recall(
     target: Target, question: str, filters: dict[str, Any], pointers: bool, html: Path | None, **options: Any
 ) -> None:
@@ -58,6 +59,7 @@ def recall(
     help="Match by words, by meaning, or by both.",
 )
 @filter_options
+@timezone_option
 def search(target: Target, query: str, k: int, mode: str, filters: dict[str, Any]) -> None:
     """List the best matches, with their pointers."""
     with target.open(read_only=True, **({"embedder": None} if mode == "text" else {})) as memory:
@@ -80,6 +82,7 @@ def search(target: Target, query: str, k: int, mode: str, filters: dict[str, Any
 @database_options
 @click.argument("pointer")
 @click.option("--whole", is_flag=True, help="Print all of the message that the pointer leads into.")
+@timezone_option
 def show(target: Target, pointer: str, whole: bool) -> None:
     """Print the text that a pointer names."""
     parsed = prismdb.Pointer.parse(pointer)

@@ -22,6 +22,7 @@ class Target:
     as_json: bool
     embedder: str | None
     hosted: Mapping[str, Any]
+    locale: Mapping[str, Any]  # `timezone` and `language`, if they were given
 
     @contextmanager
     def open(self, **options: Any) -> Iterator[prismdb.Scope]:
@@ -40,7 +41,9 @@ class Target:
             options |= self.embedder_option()
         with (
             closing(ProgressBar()) as bar,
-            prismdb.open(self.path, create=create, on_progress=bar if progress else None, **options) as db,
+            prismdb.open(
+                self.path, create=create, on_progress=bar if progress else None, **self.locale, **options
+            ) as db,
         ):
             yield db
 

@@ -28,7 +28,8 @@ class Place(NamedTuple):
 class Message:
     """One turn of a conversation, or a whole document.
 
-    A tool call and its result are messages of their own, with the tool's `name` and a shared `call_id`.
+    A tool call and its result are messages of their own, with the tool's `name` and a shared `call_id`. `failed`
+    marks a result that reports an error.
     """
 
     role: str
@@ -40,6 +41,7 @@ class Message:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     call_id: str | None = None
     places: tuple[Place, ...] = ()
+    failed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,3 +64,4 @@ class StoredMessage:
     session: str | None
     metadata: Mapping[str, Any]
     call_id: str | None
+    failed: bool = False

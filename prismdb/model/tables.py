@@ -35,7 +35,7 @@ class Messages(Table, stored_as="messages"):
     zone: Annotated[Ints, Stored("zone")]  # what was known of that; see `model.times`
     stamped: Annotated[Ints, Stored("stamped")]  # 1 if the date is when it was stored, for want of its own
     valid_from: Annotated[Ints, Stored("valid_from")]  # when this revision took effect, for AS OF
-    failed: Annotated[Ints, Stored("failed")]  # reserved: 1 for the result of a tool call that failed
+    failed: Annotated[Ints, Stored("failed")]  # 1 for the result of a tool call that failed
     text: Annotated[Objects, Stored("text", "text", heavy=True)]
     digest: Annotated[Ints, Stored("digest")]  # key_of(text)
     details: Annotated[Objects, Stored("details", "bytes", heavy=True)]  # a packed `Details`

@@ -1,4 +1,6 @@
-"""The titles of sources."""
+"""The titles of sources, and the projects that they belong to."""
+
+from pathlib import PureWindowsPath
 
 import numpy as np
 
@@ -31,9 +33,22 @@ def title_of(view: View, source: int) -> str | None:
 
 def _read_title(view: View, source: int) -> str | None:
     title: object = view.catalog.description(source).title
-    if title is None and (first := int(first_messages(view)[source])) >= 0:
-        title = view.catalog.details(first).metadata.get("title")
-    return title if isinstance(title, str) and title else None
+    return _text(_opening_metadata(view, source, "title") if title is None else title)
+
+
+def project_of(view: View, source: int) -> str | None:
+    """The name of its working folder, which is `cwd` in its own metadata or in its first message's."""
+    folder = _text(view.catalog.description(source).metadata.get("cwd") or _opening_metadata(view, source, "cwd"))
+    return folder and PureWindowsPath(folder).name  # which takes either kind of slash
+
+
+def _opening_metadata(view: View, source: int, key: str) -> object:
+    first = int(first_messages(view)[source])
+    return view.catalog.details(first).metadata.get(key) if first >= 0 else None
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
 
 
 def titles(view: View) -> list[str | None]:

@@ -157,7 +157,8 @@ class View:
         messages, details = self.catalog.messages, self.catalog.details(row)
         text, pointer = self.quote(row, 0, len(self.catalog.content(row)))
         role, name, session = messages.role[row], messages.name[row], messages.session[row]
-        return StoredMessage(pointer, role, text, name, self.timestamp(row), session, details.metadata, details.call_id)
+        when, failed = self.timestamp(row), bool(messages.failed[row])
+        return StoredMessage(pointer, role, text, name, when, session, details.metadata, details.call_id, failed)
 
     def hit(self, passage: int, score: float) -> Hit:
         catalog, passages = self.catalog, self.catalog.passages

@@ -58,8 +58,8 @@ def _survey(search: Search, depth: int) -> Iterator[Ints]:
     """With no subject to search for: the timeline and the summaries, thinned evenly, and the latest turns."""
     view = search.view
     if search.question.window:
-        timely = search.in_window
-        view = _of_messages(view, (timely > 0) & (timely == timely.max()))
+        timely = np.where(view.passages, search.in_window[view.catalog.passages.message], 0)
+        view = view.narrowed((timely > 0) & (timely == timely.max()))
     for passages in (view.marked(TIMELINE), view.marked(SUMMARY), view.marked(INSTRUCTION), view.passages):
         rows = np.flatnonzero(passages)
         yield rows[:: 2 * len(rows) // depth + 1]
@@ -94,7 +94,7 @@ def _of_messages(view: View, messages: Mask) -> View:
 
 def _best(search: Search, view: View, variant: str, depth: int, by_words: bool = True) -> Ints:
     """The best passages by each index. Words stand in for meaning where there are no vectors."""
-    wanted = [form.split()[0] for term in view.analyzer.keywords(variant) for form in word_forms(term)]
+    wanted = [form.split()[0] for term in search.keywords(variant) for form in word_forms(term)]
     if not search.background:
         return by_text(view, wanted, depth).rows
     near = by_vector(view, search.vectors[search.variant(variant)], depth).rows

@@ -1,6 +1,7 @@
 """From a question to a pack: gather candidates, give each its odds, and fit the likeliest into the budget."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -18,6 +19,8 @@ from prismdb.recall.quoting import bundles
 from prismdb.recall.ranker import Candidates, Ranker
 from prismdb.recall.search import Search
 from prismdb.recall.selection import select
+from prismdb.recall.titles import in_project
+from prismdb.text.english.questions import OF_WORK
 
 
 class _Stopwatch:
@@ -34,7 +37,8 @@ def recall(
     search: Search, ranker: Ranker, budget: int, count_tokens: CountTokens, words_only: bool
 ) -> tuple[Packed, dict[str, Any]]:
     """The pack, and its trace. `words_only` has it say that the embedder failed."""
-    watch, question = _Stopwatch(), search.question
+    watch, search = _Stopwatch(), _within_project(search)
+    question = search.question
     found = gather(search, budget)
     watch.lap("gather")
 
@@ -66,6 +70,16 @@ def recall(
         "signals": signals,
         "ms": watch.laps,
     }
+
+
+def _within_project(search: Search) -> Search:
+    """A question that names only a time and a project asks for that project's turns, which seldom say its name."""
+    view, question = search.view, search.question
+    words = " ".join(word for word in question.beside_window.split() if not OF_WORK.fullmatch(word))
+    if not words or not (sources := in_project(view, words)).any():
+        return search
+    theirs = sources[view.catalog.messages.source][view.catalog.passages.message]
+    return Search(view.narrowed(theirs), replace(question, has_subject=False), search.embedded)
 
 
 def _checked(log_odds: object, count: int) -> Floats:

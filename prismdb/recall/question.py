@@ -8,8 +8,10 @@ from prismdb.model.errors import InputError
 from prismdb.model.windows import Window
 from prismdb.text.english import questions
 from prismdb.text.english.dates import find_window
+from prismdb.text.languages.guessing import has_other_script, latin_language
+from prismdb.text.languages.questions import read_foreign
 from prismdb.text.sentences import sentences
-from prismdb.text.terms import STOP_TERMS, keywords, terms
+from prismdb.text.terms import STOP_TERMS, keywords, terms, words_of
 
 EXTRACTION = "extraction"
 UPDATE = "update"
@@ -55,12 +57,19 @@ class Question:
     intent: str
     subject: str
     parts: tuple[str, ...]
+    language: str | None  # tantivy's name, if its stop words show one of Latin script other than English
     has_subject: bool  # not so for "Summarize our conversations" and "What did we discuss in May?"
     asks_assistant: bool
     of_the_past: bool
     of_oneself: bool
     step: int  # 1 for "what did I say after…", -1 for "before", else 0
     window: Window | None
+    beside_window: str  # what else a question names, if it names a time
+    about_me: bool  # "Tell me about myself"
+
+    @property
+    def in_english(self) -> bool:
+        return not self.language and not has_other_script(self.text)
 
     @property
     def is_overview(self) -> bool:
@@ -90,12 +99,15 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
         text = f"{text[: _READ_CHARS // 2]} {text[-_READ_CHARS // 2 :]}"
     text = " ".join(text.split())
     intent = intent or next((name for cue, name in _CUES if cue.search(text)), EXTRACTION)
-    window = find_window(text, now)
     bare = _without_framing(text, intent)
-    has_subject = _names_something(bare, window) or (
-        bare == text and not window and not questions.OF_THE_MEMORY.search(text)
-    )
-    if intent in OVERVIEWS and _names_something(asking := _without_framing(_asking_sentence(text), intent), window):
+    if foreign := read_foreign(text, now):
+        window, named, about_me = foreign
+    else:
+        window, about_me = find_window(text, now), bool(questions.ABOUT_ME.fullmatch(text))
+        named = _named(bare, window)
+    is_unframed = bare == text and not window and not questions.OF_THE_MEMORY.search(text)
+    has_subject = bool(named or is_unframed) and not about_me
+    if intent in OVERVIEWS and _named(asking := _without_framing(_asking_sentence(text), intent), window):
         bare = asking
     subject = bare if has_subject else text
     turn = questions.NEXT_TURN.search(text)
@@ -104,17 +116,22 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
         intent,
         subject,
         _parts(subject),
+        latin_language(text),
         has_subject,
         intent not in (ORDERING, REQUEST) and bool(questions.OF_THE_ASSISTANT.search(text)),
         bool(questions.OF_THE_PAST.search(text)),
         bool(questions.OF_ONESELF.search(text)),
         0 if not turn else 1 if turn[1].lower() == "after" else -1,
         window,
+        named if window else "",
+        about_me,
     )
 
 
-def _names_something(text: str, window: Window | None) -> bool:
-    return not _VAGUE_TERMS.issuperset(terms(text.replace(window.phrase, " ") if window else text))
+def _named(text: str, window: Window | None) -> str:
+    """The words that are neither of a date, nor of asking and telling."""
+    words = words_of(text.replace(window.phrase, " ") if window else text).split()
+    return " ".join(word for word in words if not _VAGUE_TERMS.issuperset(terms(word)))
 
 
 def _asking_sentence(text: str) -> str:

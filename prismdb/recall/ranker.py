@@ -70,9 +70,9 @@ class Ranker:
 
     @staticmethod
     def trusts_meaning(candidates: Candidates, log_odds: Floats) -> bool:
-        """An English embedder finds any two texts in another script alike, so there only words give confidence."""
+        """An English embedder finds any two texts in another language alike, so there only words give confidence."""
         best = log_odds.argmax()
-        return bool(candidates.features["has_vector"][best] and candidates.features["latin_script"][best])
+        return bool(candidates.features["has_vector"][best] and candidates.features["in_english"][best])
 
     def explain(self, candidates: Candidates, numbers: Ints, log_odds: Floats) -> list[dict[str, float]]:
         """For some candidates: what their weightiest features added to their log odds, and what all others did."""

@@ -13,6 +13,7 @@ from prismdb.planner.background import Background
 from prismdb.planner.view import View
 from prismdb.recall.question import Question
 from prismdb.recall.titles import titled
+from prismdb.text.terms import stop_filter, words_of
 from prismdb.text.word_forms import word_forms
 
 _MOST_TERMS = 48
@@ -31,7 +32,13 @@ class Search:
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
-        return tuple(self.view.analyzer.keywords(self.question.subject)[:_MOST_TERMS])
+        return tuple(self.keywords(self.question.subject)[:_MOST_TERMS])
+
+    def keywords(self, variant: str) -> list[str]:
+        """Without the stop words of the question's own language, whichever the file has."""
+        if language := self.question.language:
+            variant = " ".join(stop_filter(language).analyze(words_of(variant))) or variant
+        return self.view.analyzer.keywords(variant)
 
     @cached_property
     def background(self) -> Background | None:

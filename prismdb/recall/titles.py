@@ -1,4 +1,4 @@
-"""The words by which a source is known: its name without any folder or file ending, its title, and its metadata."""
+"""The words by which a source is known: its name without any folder or file ending, title, project and metadata."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ import numpy as np
 
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.message import DEFAULT_SOURCE
-from prismdb.planner.titles import first_messages, title_of
+from prismdb.planner.titles import first_messages, project_of, title_of
 from prismdb.planner.view import View
 
 _PIECE_CHARS = 200
@@ -24,6 +24,15 @@ def titled(view: View, asked: tuple[str, ...]) -> Mask:
     for row, term in zip(held, asked, strict=True):
         row[list(index.sources.get(term, ()))] = True
     return held
+
+
+def in_project(view: View, words: str) -> Mask:
+    """By source: whether the words are the name of its project, and no more."""
+    asked = view.analyzer.content_terms(words)
+    named: Mask = np.logical_and.reduce(titled(view, tuple(asked)), initial=bool(asked))
+    for source in np.flatnonzero(named).tolist():
+        named[source] = set(asked) <= set(view.analyzer.terms(project_of(view, source) or ""))
+    return named
 
 
 class _TitleIndex:
@@ -61,7 +70,7 @@ def _rows_to_read(view: View) -> Ints:
 def _words(view: View, source: int) -> str:
     name, metadata = view.catalog.sources.name[source], view.catalog.description(source).metadata
     name = "" if name == DEFAULT_SOURCE else _FILE_ENDING.sub("", name.rpartition("/")[2])
-    pieces = [title_of(view, source), *_values(metadata.values())][:_MOST_PIECES]
+    pieces = [title_of(view, source), project_of(view, source), *_values(metadata.values())][:_MOST_PIECES]
     return " ".join([name, *(piece[:_PIECE_CHARS] for piece in pieces if isinstance(piece, str))])
 
 

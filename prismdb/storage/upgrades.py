@@ -117,7 +117,7 @@ def _record_from_1(record: Record) -> Record:
     match record["type"]:
         case "message":
             zone = "instant" if record["stamped"] else "as written"
-            return record | {"zone": zone, "valid_from": record["timestamp"]}
+            return record | {"zone": zone, "valid_from": record["timestamp"], "failed": False}
         case "veil":
             return record | {"type": "visibility"}
         case "forgotten":

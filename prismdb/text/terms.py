@@ -24,7 +24,7 @@ _LATIN = {
     **{"it": "italian", "nb": "norwegian", "nl": "dutch", "no": "norwegian", "pt": "portuguese", "ro": "romanian"},
     **{"sv": "swedish", "tr": "turkish"},
 }
-_WITHOUT_STOP_WORDS = ("romanian", "turkish")
+WITH_STOP_WORDS = tuple(sorted(set(_LATIN.values()) - {"romanian", "turkish"}))
 # These need no setting: it is English, or known by its script.
 _BY_DEFAULT = ("en", "ar", "el", "he", "hi", "ja", "ko", "ru", "ta", "th", "uk", "zh")
 
@@ -83,8 +83,7 @@ class Analyzer:
         stem, fold = Filter.stemmer(language), (Filter.ascii_fold(), Filter.lowercase())
         # Other stemmers know an ending by its accents. In English, "café" and "cafe" are one word.
         self._latin = _pipeline(*fold, stem) if self._is_english else _pipeline(stem, *fold)
-        listed = [] if self._is_english or language in _WITHOUT_STOP_WORDS else [language]
-        self._stop_words = stop_filter("russian", *listed)
+        self._stop_words = stop_filter("russian", *{language}.intersection(WITH_STOP_WORDS))
         self.stop_terms = frozenset(self.terms(STOP_WORDS) if self._is_english else ())
 
     @staticmethod

@@ -63,6 +63,7 @@ def _message_record(catalog: Catalog, row: int) -> Record:
         "zone": _ZONE_NAMES.get(zone, zone),
         "stamped": bool(messages.stamped[row]),
         "valid_from": _time_text(messages.valid_from[row]),
+        "failed": bool(messages.failed[row]),
         "content": catalog.content(row),
         **catalog.details(row)._asdict(),
     }
@@ -134,7 +135,7 @@ _REPLAYS = {
 def _replay_messages(records: Iterable[Record], indexes: Indexes, span_bytes: int) -> None:
     appender = appending.MessageAppender(indexes, span_bytes)
     for record in records:
-        given = {name: record[name] for name in ("role", "content", "name", "session", "metadata", "call_id")}
+        given = {name: record[name] for name in ("role", "content", "name", "session", "metadata", "call_id", "failed")}
         places = tuple(Place(int(offset), label) for offset, label in record["places"])
         new = checked_message(limits.checked_name("source", record["source"]), Message(**given, places=places), {})
         message_id = limits.checked_name("id", record["id"])

@@ -67,7 +67,7 @@ class MessageAppender:
             source_row = self._sources.setdefault(source, len(catalog.sources) + len(self._sources))
         self._latest[source, message_id] = Revision(row, number, first, position, new.digest, new.role, date)
         address, speaker = (source_row, message_id, number, first, position), (new.role, new.name, new.session)
-        self._messages.append((*address, *speaker, *date, valid_from, False, new.text, new.digest, new.details))
+        self._messages.append((*address, *speaker, *date, valid_from, new.failed, new.text, new.digest, new.details))
 
         cut = Cut(row, new.text, len(catalog.passages) + len(self._spans), new.spans(self._span_bytes))
         self._cuts.append(cut)

@@ -30,6 +30,7 @@ class CheckedMessage:
     digest: int
     places: list[Place]
     details: bytes
+    failed: bool
     _cut: tuple[int, list[Span]] | None = field(default=None, init=False)
 
     def spans(self, max_bytes: int) -> list[Span]:
@@ -58,6 +59,7 @@ def checked_message(source: str, message: Message, shared_metadata: Mapping[str,
         key_of(text),
         places,
         details,
+        bool(message.failed),
     )
 
 

@@ -34,6 +34,7 @@ class Piece(NamedTuple):
     text: str
     name: str | None = None
     call_id: str | None = None
+    failed: bool = False
 
 
 class Omitted(NamedTuple):
@@ -119,11 +120,13 @@ def read_block(block: Record) -> Iterator[Piece | Omitted]:
         call = tool_call(block)
         yield call
         # A tool that the provider runs itself carries its result in the same item.
-        if output := block.get("output") or block.get("outputs") or block.get("results") or block.get("error"):
-            yield tool_result(output, call.name, call.call_id)
+        output = block.get("output") or block.get("outputs") or block.get("results") or block.get("error")
+        if output or has_failed(block):
+            yield tool_result(output, call.name, call.call_id, has_failed(block))
     elif kind.endswith(("tool_result", "_call_output")):
         call_id = optional_text(block.get("tool_use_id") or block.get("call_id"), "the call's id")
-        yield tool_result(block.get("content", block.get("output")), optional_text(block.get("name"), "name"), call_id)
+        output, name = block.get("content", block.get("output")), optional_text(block.get("name"), "name")
+        yield tool_result(output, name, call_id, has_failed(block))
     else:
         yield Omitted(UNKNOWN_TYPE, kind)
 
@@ -136,8 +139,14 @@ def tool_call(call: Record) -> Piece:
     return Piece(TOOL_CALL, f"{name}({without_base64(_spelled_out(arguments))})", name, call_id)
 
 
-def tool_result(output: object, name: str | None, call_id: str | None) -> Piece:
-    return Piece(TOOL_RESULT, without_base64(_words_of(output)), name, call_id)
+def tool_result(output: object, name: str | None, call_id: str | None, failed: bool) -> Piece:
+    return Piece(TOOL_RESULT, without_base64(_words_of(output)), name, call_id, failed)
+
+
+def has_failed(result: Record) -> bool:
+    """In the spellings of Anthropic, OpenAI, LangChain, and of `add` itself."""
+    flagged = True in (result.get("is_error"), result.get("failed"))
+    return flagged or result.get("status") in ("error", "failed") or bool(result.get("error"))
 
 
 def _joined(words: list[str]) -> list[Piece]:

@@ -79,7 +79,9 @@ class Conversation:
         if piece.role == TOOL_CALL and piece.call_id and piece.name:
             self._tool_names[piece.call_id] = piece.name
         name = piece.name or self._tool_names.get(piece.call_id or "")
-        return replace(header, role=piece.role, content=piece.text, name=name, call_id=piece.call_id)
+        return replace(
+            header, role=piece.role, content=piece.text, name=name, call_id=piece.call_id, failed=piece.failed
+        )
 
 
 def wrapped_items(record: Record) -> list[Any] | None:
@@ -159,8 +161,8 @@ def _pieces_of(record: Record, header: Message) -> Iterator[Piece | Omitted]:
     content = record.get("content")
     call_id = optional_text(record.get("tool_call_id") or record.get("call_id"), "the call's id")
     if header.role == TOOL_RESULT:
-        result = blocks.tool_result(content, header.name, call_id)
-        if result.text or call_id:  # an empty result still answers its call
+        result = blocks.tool_result(content, header.name, call_id, blocks.has_failed(record))
+        if result.text or call_id or result.failed:  # an empty result still answers its call
             yield result
         return
     if header.role == TOOL_CALL and isinstance(content, str) and content:

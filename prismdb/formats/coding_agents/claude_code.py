@@ -70,7 +70,8 @@ class _Log:
         self.reply = message.get("id")
         # A subagent's prompts come from its parent, not from a person.
         role = SYSTEM if _type_of(record) == USER and record.get("issidechain") else _type_of(record)
-        header = Message(role, "", uuid, timestamp=read_time(record.get("timestamp")))
+        folder = {"cwd": record["cwd"]} if isinstance(record.get("cwd"), str) else {}
+        header = Message(role, "", uuid, timestamp=read_time(record.get("timestamp")), metadata=folder)
         for found in self._conversation.assemble(header, _pieces(record), located.where):
             yield found if isinstance(found, Skipped) else (self._source_of(record), found)
 

@@ -1,7 +1,5 @@
 """Who said a candidate, when, and what kind of text it is; and what kind of question is asked."""
 
-import re
-
 import numpy as np
 
 from prismdb.model.capsule import INSTRUCTION, SUMMARY, TIMELINE, UPDATE
@@ -13,7 +11,6 @@ from prismdb.recall.question import INTENTS, REQUEST
 
 _STRONG_WITHIN = 1.5  # deviations of the best relevance in its voice
 _MEASURED = ("tokens", "letters", "figures", "names", "stop_words", "asks", "person", "lasting", "negations")
-_OTHER_SCRIPT = re.compile(r"[^\W\d\0-\u024f\u1e00-\u1eff]{2}")
 
 
 def speaker(found: Matches) -> Features:
@@ -69,7 +66,7 @@ def question(found: Matches) -> Features:
         "asks_assistant": asked.asks_assistant,
         "asks_of_the_past": asked.of_the_past,
         "asks_of_oneself": asked.of_oneself,
-        "latin_script": not _OTHER_SCRIPT.search(asked.text),
+        "in_english": asked.in_english,
         "question_terms": np.log1p(len(search.terms)),
         "unseen_terms": search.weights[(search.frequencies == 0) & ~search.titled.any(axis=1)].sum(),
         "best_relevance": found.relevance.max(),

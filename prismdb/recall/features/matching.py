@@ -65,7 +65,7 @@ def parts(found: Matches) -> Features:
     """The best match with any one part of a question that has several, so that no part crowds out the others."""
     search, best = found.search, np.zeros((3, len(found)), np.float32)
     for part in search.question.parts:
-        asked = set(search.view.analyzer.keywords(part))
+        asked = set(search.keywords(part))
         weights = search.weights * np.array([term in asked for term in search.terms], bool)
         cosine, overlap = found.cosines_with(part).clip(0), weighed(weights, found.held) / max(weights.sum(), 1e-6)
         rank = ranks(cosine + _OVERLAP_FOR_PART * overlap, found.voices)

@@ -68,7 +68,20 @@ OF_THE_ASSISTANT = _any(
 )
 OF_THE_PAST = _any(r"did|didn['’]t|was|were|had|remind me|remember|again")
 OF_ONESELF = _any(r"I|me|my|we|us|our")
-OF_THE_MEMORY = _any(r"who am I|my (?:(?:first|last) message|preferences|instructions)|what instructions|this document")
+OF_THE_MEMORY = _any(r"my (?:(?:first|last) message|preferences|instructions)|what instructions|this document")
+_KNOWN = r"(?:know|remember|recall|learn(?:ed|t)|got|have|stored|saved|(?:tell|told) (?:me|you)|said|shared)"
+# For the whole of a question: "What do you know about my car?" has a subject.
+ABOUT_ME = re.compile(
+    r"\W*(?:(?:hi|hey|ok(?:ay)?|so|please|can|could|would|you|just|now)\W+)*(?:"
+    rf"(?:[\w'’]+ ){{0,8}}?(?:{_KNOWN}|facts|things|everything|summary)"
+    r"(?: [\w'’]+){0,4}? (?:about|of|on) (?:me|myself)"
+    r"|(?:(?:[\w'’]+ ){1,5}?who I am|who am I(?: to you)?|do you (?:know|remember) me|what am I like)"
+    r"|what (?:kind|sort|type) of (?:a )?person am I|(?:describe|introduce|summari[sz]e|profile) (?:me|myself)"
+    r"|(?:[\w'’]+ ){0,4}?my (?:user |personal )?(?:profile|preferences|(?:standing )?instructions)(?: are)?"
+    r")(?:,? (?:so far|by now|as a person|personally|please|again|overall|already|in (?:a few|\w+) \w+))*\W*",
+    re.IGNORECASE,
+)
+OF_WORK = _any(r"work(?:ed|ing)?|doing|changed?|project|repo(?:sitory)?|folder|codebase")
 NEXT_TURN = _any(rf"(?:{_SAID}|do|happened|came|come) (?:right |just |next )?(after|before)")
 
 # Words about the asking and the conversation, which say nothing of the subject.
@@ -97,7 +110,7 @@ SUM_FRAME = _any(*_FRAMING, r"how many different|in total|altogether|combined|co
 
 VAGUE_WORDS = (
     "all anything chat conversation discuss during everything happen history know remember say talk up us went "
-    "document first give given instruction last message preference recent said thing time told"
+    "document first give given instruction last message preference recent said thing time told done get got"
 )
 LEADING = re.compile(r"\A(?:\W|\b(?:a|an|the|of|how|what|which|when|did|do|me|about|on|each|and|that|to)\b)*+", re.I)
 PART_BREAK = re.compile(r"[,;:?.]\s|\b(?:and|or|between|after|before|versus|vs|by the time|until|since)\b", re.I)

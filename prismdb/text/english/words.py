@@ -7,6 +7,11 @@ STOP_WORDS = (
     "how i if in into is it its ll m me my of on or our re s she should so some t than that the their them then "
     "there these they this those to ve was we were what when where which who whom why will with would you your"
 )
+# With the stop words, these tell English from other languages, whose stop words many of them are too.
+COMMON_WORDS = (
+    "after all also dont even ever get go good got im just know like make more need new no not now off once "
+    "one only out over till u under up want way whats"
+)
 FIRST_PERSON = "I me my we our"
 SECOND_PERSON = "you your"
 LASTING = "always never every only usually since ever anymore daily strictly"

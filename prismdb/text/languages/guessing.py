@@ -1,0 +1,31 @@
+"""Whether a short text is in a language other than English, by its script and its stop words."""
+
+import re
+
+from prismdb.text.english.words import COMMON_WORDS, STOP_WORDS
+from prismdb.text.terms import WITH_STOP_WORDS, stop_filter, words_of
+
+_ENGLISH_WORDS = frozenset(f"{STOP_WORDS} {COMMON_WORDS}".split())
+_OTHER_SCRIPT = re.compile(r"[^\W\d\0-\u024f\u1e00-\u1eff]{2}")
+_FEWEST = 2  # stop words; "Die Hard" and "De Niro" have one
+
+
+def english_words(words: list[str]) -> int:
+    return sum(word in _ENGLISH_WORDS for word in words)
+
+
+def latin_language(text: str) -> str | None:
+    """tantivy's name for the language whose stop words it has most of, unless that is English."""
+    words = words_of(text)
+    listed = words.split()
+    best, most = None, max(english_words(listed), _FEWEST - 1)
+    if len(listed) - len(stop_filter(*WITH_STOP_WORDS).analyze(words)) <= most:
+        return None
+    for language in WITH_STOP_WORDS:
+        if (count := len(listed) - len(stop_filter(language).analyze(words))) > most:
+            best, most = language, count
+    return best
+
+
+def has_other_script(text: str) -> bool:
+    return bool(_OTHER_SCRIPT.search(text))
