@@ -1,4 +1,6 @@
+import os
 import re
+import time
 import zlib
 
 import numpy as np
@@ -11,6 +13,9 @@ settings.register_profile(
     "seeded", derandomize=True, max_examples=50, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+os.environ["TZ"] = "UTC"  # packs are dated in the machine's zone
+time.tzset()
 
 
 class WordEmbedder:
@@ -28,6 +33,24 @@ class WordEmbedder:
                 code = zlib.crc32(word.encode())
                 vector[code % 64] += 1 if code & 64 else -1
         return vectors
+
+
+class Remembering:
+    """The default model, run once for each text in these tests."""
+
+    def __init__(self):
+        self.model, self.known = prismdb.LocalEmbedder(), {}
+        self.name = self.model.name
+
+    def embed(self, texts):
+        if new := [text for text in texts if text not in self.known]:
+            self.known.update(zip(new, self.model.embed(new), strict=True))
+        return np.array([self.known[text] for text in texts])
+
+
+@pytest.fixture(scope="session")
+def model():
+    return Remembering()
 
 
 @pytest.fixture(scope="session")

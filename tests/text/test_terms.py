@@ -30,7 +30,27 @@ def test_a_word_is_found_in_text_without_spaces(text, word):
 
 
 def test_vowel_signs_stay_in_their_word():
-    assert len(terms("हिन्दी भाषा")) == 2
+    assert terms("भाषा") == ["भाष"]
+
+
+@pytest.mark.parametrize(
+    ("written", "asked"),
+    [
+        ("Казани", "Казань"),
+        ("новой", "новый"),
+        ("школі", "школа"),
+        ("Αθήνας", "Αθήνα"),
+        ("الكتاب", "كتاب"),
+        ("والفندق", "فندق"),
+        ("سيارتي", "السيارة"),
+        ("בבית", "בית"),
+        ("किताबें", "किताब"),
+        ("घरों", "घर"),
+        ("புத்தகங்கள்", "புத்தகம்"),
+    ],
+)
+def test_other_scripts_match_their_inflected_forms(written, asked):
+    assert set(terms(written)) >= set(terms(asked)) != set()
 
 
 def test_languages_named_with_signs_differ():

@@ -110,9 +110,9 @@ def test_a_date_without_a_year_matches_every_year_of_the_history():
     assert find_window("February 2020", NOW).occurrences(*history) == []
 
 
-def test_now_is_read_in_utc():
+def test_now_is_read_by_its_own_clock():
     tokyo = datetime(2024, 8, 15, 2, tzinfo=timezone(timedelta(hours=9)))
-    assert find_window("today", tokyo) == find_window("today", NOW.replace(tzinfo=None))
+    assert find_window("today", tokyo).start == day("2024-08-15")
 
 
 WORDS = (
