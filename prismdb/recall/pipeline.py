@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from time import perf_counter
 from typing import Any
 
@@ -21,6 +22,9 @@ from prismdb.recall.search import Search
 from prismdb.recall.selection import select
 from prismdb.recall.titles import in_project
 from prismdb.text.english.questions import OF_WORK
+
+_NARROW = timedelta(days=7)
+_ON_THE_DAY = 5  # in log odds
 
 
 class _Stopwatch:
@@ -50,6 +54,7 @@ def recall(
         candidates = Candidates(found.texts, features_of(found))
         log_odds = _checked(ranker.log_odds(candidates), len(found))
         frame = frame._replace(strong=ranker.is_strong(candidates, log_odds) or not question.has_subject)
+        log_odds = log_odds + _day_odds(found)
         chosen = select(found, log_odds)
         watch.lap("rank")
         packed = pack_quotes(bundles(found, chosen, budget, count_tokens), budget, count_tokens, frame)
@@ -80,6 +85,14 @@ def _within_project(search: Search) -> Search:
         return search
     theirs = sources[view.catalog.messages.source][view.catalog.passages.message]
     return Search(view.narrowed(theirs), replace(question, has_subject=False), search.embedded)
+
+
+def _day_odds(found: Matches) -> Floats:
+    """The ranker allows for a month that is misremembered. People are seldom wrong about a day or a week."""
+    window = found.search.question.window
+    is_narrow = window is not None and window.end - window.start <= _NARROW
+    timely = found.search.in_window[found.messages] if is_narrow else np.zeros(len(found), np.float32)
+    return _ON_THE_DAY * timely**2
 
 
 def _checked(log_odds: object, count: int) -> Floats:

@@ -197,3 +197,9 @@ def test_a_day_in_a_project_brings_that_projects_turns(db, tmp_path, question):
         (log := tmp_path / f"{number}.jsonl").write_text(json.dumps(record))
         db.add_file(log)
     assert [item.text for item in db.recall(question, now="2024-03-05").items] == ["Fix the tax rounding."]
+
+
+@pytest.mark.parametrize("question", ["What did I cook yesterday?", "What did I have for dinner on 20 March?"])
+def test_of_what_is_said_every_day_the_named_days_comes_first(db, question):
+    cook(db, {f"dish{day}": date(2024, 3, day) for day in range(1, 22)})
+    assert "dish20" in db.recall(question, now="2024-03-21", budget=40).text
