@@ -5,6 +5,9 @@ import click
 from bench.errors import BenchError
 from bench.faults import faults
 from bench.fitting.command import fit
+from bench.fitting.profile import fit_profile
+from bench.follow_ups import follow_ups
+from bench.people import known_people
 from bench.planted import planted
 from bench.quality.commands import answer, report, retrieval, verify
 from bench.speed.compare import speed
@@ -28,6 +31,7 @@ def main() -> None:
 
 main.add_command(retrieval)
 main.add_command(fit)
+main.add_command(fit_profile)
 main.add_command(answer)
 main.add_command(report)
 main.add_command(verify)
@@ -36,6 +40,8 @@ main.add_command(embedding)
 main.add_command(scale)
 main.add_command(faults)
 main.add_command(planted)
+main.add_command(known_people)
+main.add_command(follow_ups)
 
 if __name__ == "__main__":
     main()

@@ -1,14 +1,14 @@
 """The handle through which one user's or tenant's memory is read and written."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, TypeVar
 
 from prismdb.answering.answer import Answer, Reader, answer
-from prismdb.audit import Audit
+from prismdb.asking import Asker
 from prismdb.context import building as context
 from prismdb.embedding.deadline import deadline
 from prismdb.engine.admin.statistics import statistics
@@ -18,7 +18,6 @@ from prismdb.engine.write.adding import AddMessages, report_of
 from prismdb.engine.write.checking import checked_description, checked_id, checked_message, checked_metadata
 from prismdb.engine.write.importing import GroupLimits, import_operations
 from prismdb.formats.api.messages import read_messages
-from prismdb.indexes import Indexes
 from prismdb.model import limits
 from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN, Hit, format_id, note_id, parse_id
 from prismdb.model.errors import InputError, NotFoundError
@@ -27,19 +26,15 @@ from prismdb.model.message import DEFAULT_SOURCE, Message, Skipped, StoredMessag
 from prismdb.model.pointer import Pointer
 from prismdb.model.reports import AddReport
 from prismdb.model.times import Instant
-from prismdb.model.zones import Clock, Zone
+from prismdb.model.zones import Zone
 from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.planner import run
-from prismdb.planner.arguments import filter_query, open_view, search_query
+from prismdb.planner.arguments import filter_query, search_query
 from prismdb.planner.view import View
 from prismdb.query import Parameters, parse
-from prismdb.recall import pipeline
-from prismdb.recall.question import Question, understand
-from prismdb.recall.ranker import Ranker, default_ranker
-from prismdb.recall.search import Search
+from prismdb.recall.ranker import Ranker
 
 T = TypeVar("T")
-_Filters = Mapping[str, Any]
 
 DEFAULT = "default"
 _ALL: Any = object()  # not None, so that a variable that happens to be None cannot hide or show a whole source
@@ -169,14 +164,15 @@ class Scope:
 
         Filters: `source`, `role`, `kind`, `since`, `until`, `as_of`, and `where` with its `params`.
         """
-        return self._recall(question, budget, intent, Clock.of(self._timezone, now), ranker, filters)
-
-    def _recall(
-        self, question: str, budget: int, intent: str | None, clock: Clock, ranker: Ranker | None, filters: _Filters
-    ) -> EvidencePack:
         budget, query = _checked_budget(budget), filter_query(filters, self._local_days)
-        with self._recalling(_understand(question, intent, clock), ranker) as (indexes, recall):
-            return recall(open_view(indexes, query, clock.zone), budget)
+        return self._asker(now, ranker).recall(question, intent, query, budget)
+
+    def profile(self, *, budget: int = 500, **filters: Any) -> EvidencePack:
+        """Exact quotes of who the user is: lasting facts, constraints, preferences and standing instructions.
+
+        Each is in its latest version. Takes the filters of `recall`.
+        """
+        return self._asker().profile(filter_query(filters, self._local_days), _checked_budget(budget))
 
     def search(self, query: str, *, k: int = 10, mode: str = "hybrid", **filters: Any) -> list[Hit]:
         """The best capsules by "text", by "vector" or by both. Takes the filters of `recall`."""
@@ -204,11 +200,10 @@ class Scope:
         all_sources: bool = False,
         ranker: Ranker | None = None,
     ) -> "context.Context":
-        """Chat messages to send in place of a source's history: its newest turns, after quotes from older ones."""
+        """Chat messages to send in place of a source's history: standing instructions, quotes, the newest turns."""
         source, budget = checked_name("source", source), _checked_budget(budget)
-        options, clock = context.Options(api, turns, tool_output_chars, all_sources), Clock.of(self._timezone, now)
-        with self._recalling(_understand(question, None, clock), ranker) as (indexes, recall):
-            return context.build(View(indexes, clock.zone), source, recall, budget, self._engine.count_tokens, options)
+        options = context.Options(api, turns, tool_output_chars, all_sources)
+        return self._asker(now, ranker).context(question, source, budget, options)
 
     def answer(
         self,
@@ -222,13 +217,14 @@ class Scope:
         **filters: Any,
     ) -> Answer:
         """Have a language model answer from a pack, and check its citations against the file."""
-        question, clock = checked_text("the question", question, limits.QUESTION_CHARS), Clock.of(self._timezone, now)
+        question, asker = checked_text("the question", question, limits.QUESTION_CHARS), self._asker(now, ranker)
+        budget, query = _checked_budget(budget), filter_query(filters, self._local_days)
         packs: list[EvidencePack] = []
 
         def recall(text: str, intent: str | None) -> EvidencePack:
             # An embedder that has failed once is not waited for again.
             with deadline(0 if packs and "error" in packs[-1].trace["embedding"] else None):
-                packs.append(self._recall(text, budget, intent, clock, ranker, filters))
+                packs.append(asker.recall(text, intent, query, budget))
             return packs[-1]
 
         return answer(
@@ -239,7 +235,7 @@ class Scope:
             budget=budget,
             count_tokens=self._engine.count_tokens,
             intent=intent,
-            now=clock.now,
+            now=asker.clock.now,
         )
 
     def resolve(self, pointer: Pointer | str) -> str:
@@ -277,23 +273,8 @@ class Scope:
     def _submit(self, operation: operations.Operation[T]) -> Future[operations.Written[T]]:
         return self._engine.writer.submit([operation])
 
-    @contextmanager
-    def _recalling(
-        self, question: Question, ranker: Ranker | None
-    ) -> Iterator[tuple[Indexes, Callable[[View, int], EvidencePack]]]:
-        """The scope, and a function that gives the question's pack from a view of it, within a budget."""
-        if not isinstance(ranker := default_ranker() if ranker is None else ranker, Ranker):
-            raise InputError(f"ranker must be a prismdb.Ranker, such as Ranker.load(path), not {type(ranker).__name__}")
-        engine = self._engine
-        with engine.reading(self.name, question.variants, optional=True) as (indexes, vectors, embedding):
-
-            def pack(view: View, budget: int) -> EvidencePack:
-                search = Search(view, question, vectors)
-                packed, trace = pipeline.recall(search, ranker, budget, engine.count_tokens, "error" in embedding)
-                trace |= {"embedding": embedding, "pending": engine.pending(indexes)}
-                return EvidencePack(*packed, question.intent, trace, Audit.of(view, packed.items), self._timezone)
-
-            yield indexes, pack
+    def _asker(self, now: Instant | None = None, ranker: Ranker | None = None) -> Asker:
+        return Asker(self._engine, self.name, self._timezone, now, ranker)
 
     def _stands(self, item: PackItem) -> bool:
         """Whether the file still bears out an item of an earlier pack."""
@@ -308,10 +289,6 @@ class Scope:
     def _local_days(self) -> bool:
         """Whether a filter's bare date is the day that headers show. Unless a zone was named, it is UTC's."""
         return self._timezone is not None
-
-
-def _understand(question: str, intent: str | None, clock: Clock) -> Question:
-    return understand(checked_text("the question", question, limits.QUESTION_CHARS), intent, now=clock.now)
 
 
 def _checked_budget(budget: int) -> int:

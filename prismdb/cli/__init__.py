@@ -10,7 +10,7 @@ from prismdb.cli.group import Commands
 from prismdb.cli.mcp import mcp
 from prismdb.cli.privacy import forget, hide, unhide
 from prismdb.cli.query import query
-from prismdb.cli.reading import recall, search, show
+from prismdb.cli.reading import profile, recall, search, show
 from prismdb.cli.stats import stats
 
 
@@ -25,7 +25,7 @@ def main() -> None:
     """
 
 
-for command in (add, describe, recall, search, query, ask, show, stats, hide, unhide, forget):
+for command in (add, describe, recall, profile, search, query, ask, show, stats, hide, unhide, forget):
     main.add_command(command)
 for command in (verify, maintain, reindex, backup, export, restore, mcp):
     main.add_command(command)

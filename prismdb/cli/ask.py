@@ -28,7 +28,7 @@ _QUOTE_CHARS = 300
     help="How long one attempt may take.",
 )
 @click.option("--intent", metavar="INTENT", help="The kind of question, in place of the inferred one.")
-@budget_option
+@budget_option()
 @now_option
 @filter_options
 @timezone_option

@@ -82,14 +82,13 @@ def filter_options(command: Command) -> Command:
     return _decorated(with_filters, *options)
 
 
-budget_option = click.option(
-    "--budget",
-    type=click.IntRange(min=1),
-    default=4000,
-    metavar="TOKENS",
-    show_default=True,
-    help="The most that a pack may hold.",
-)
+def budget_option(default: int = 4000) -> Decorator:
+    text = "The most that a pack may hold."
+    return click.option(
+        "--budget", type=click.IntRange(min=1), default=default, metavar="TOKENS", show_default=True, help=text
+    )
+
+
 timezone_option = click.option(
     "--timezone",
     metavar="ZONE",

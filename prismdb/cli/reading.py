@@ -1,6 +1,7 @@
-"""Commands that read: `recall`, `search` and `show`."""
+"""Commands that read: `recall`, `profile`, `search` and `show`."""
 
 import textwrap
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,29 +13,58 @@ from prismdb.cli.options import budget_option, database_options, filter_options,
 from prismdb.cli.output import counted, echo, echo_json, note, one_line, safe, write_private
 from prismdb.cli.target import Target
 
+_TRY_AGAIN = "try other words, or wider limits"
+_pointers_option = click.option("--pointers", is_flag=True, help="List each quote's pointer under the pack.")
+_html_option = click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write the pack as a page."
+)
+
 
 @click.command()
 @database_options
 @click.argument("question")
-@budget_option
+@budget_option()
 @click.option("--intent", metavar="NAME", help="The kind of question, in place of the one that its words suggest.")
 @now_option
 @filter_options
-@click.option("--pointers", is_flag=True, help="List each quote's pointer under the pack.")
-@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write the pack as a page.")
+@_pointers_option
+@_html_option
 @timezone_option
 def recall(
     target: Target, question: str, filters: dict[str, Any], pointers: bool, html: Path | None, **options: Any
 ) -> None:
     """Print the quotes that bear on a question, ready for a prompt."""
+    _print_pack(target, lambda memory: memory.recall(question, **options, **filters), pointers, html, _TRY_AGAIN)
+
+
+@click.command()
+@database_options
+@budget_option(500)
+@filter_options
+@_pointers_option
+@_html_option
+@timezone_option
+def profile(target: Target, budget: int, filters: dict[str, Any], pointers: bool, html: Path | None) -> None:
+    """Print what the user has said of who they are, and their standing instructions."""
+    advice = "the user has said nothing lasting about themselves"
+    _print_pack(target, lambda memory: memory.profile(budget=budget, **filters), pointers, html, advice)
+
+
+def _print_pack(
+    target: Target,
+    read: Callable[[prismdb.Scope], prismdb.EvidencePack],
+    pointers: bool,
+    html: Path | None,
+    advice: str,
+) -> None:
     if html and html.exists() and not _is_replaceable(html):
         raise prismdb.InputError(f"{html} exists and is not a page; choose another path for --html")
     with target.open(read_only=True) as memory:
-        pack = memory.recall(question, **options, **filters)
+        pack = read(memory)
         if error := pack.trace["embedding"].get("error"):
             note(f"Searched by words alone: {error}")
         if not pack.found:
-            _explain_nothing(memory)
+            _explain_nothing(memory, advice)
     if html:
         write_private(html, pack.to_html())
     if target.as_json:
@@ -44,7 +74,7 @@ def recall(
         echo(pack.text.rstrip("\n"))
         if pointers:
             echo("\n" + "\n".join(f"[{item.mark}] {item.pointer}" for item in pack.items))
-        note(f"{counted(len(pack.items), 'quote')}, {pack.tokens:,} of {options['budget']:,} tokens")
+        note(f"{counted(len(pack.items), 'quote')}, {pack.tokens:,} of {pack.trace['budget']:,} tokens")
 
 
 @click.command()
@@ -65,7 +95,7 @@ def search(target: Target, query: str, k: int, mode: str, filters: dict[str, Any
     with target.open(read_only=True, **({"embedder": None} if mode == "text" else {})) as memory:
         hits = memory.search(query, k=k, mode=mode, **filters)
         if not hits:
-            _explain_nothing(memory)
+            _explain_nothing(memory, _TRY_AGAIN)
     if target.as_json:
         echo_json(hits)
         return
@@ -103,9 +133,9 @@ def _is_replaceable(path: Path) -> bool:
     return path.suffix.lower() in (".html", ".htm") or not path.stat().st_size
 
 
-def _explain_nothing(memory: prismdb.Scope) -> None:
+def _explain_nothing(memory: prismdb.Scope, advice: str) -> None:
     if memory.stats()["messages"]:
-        note("Nothing found: try other words, or wider limits.")
+        note(f"Nothing found: {advice}.")
     else:
         note(f"Nothing found: the scope {memory.name!r} is empty. `prismdb stats` lists the scopes.")
 

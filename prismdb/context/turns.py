@@ -1,8 +1,9 @@
 """The newest turns of a conversation, as steps that can be cut or left out without breaking it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_CALL, TOOL_RESULT, StoredMessage
+from prismdb.model.columns import Ints
+from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_CALL, TOOL_RESULT, USER, StoredMessage
 from prismdb.planner.view import View
 
 
@@ -11,6 +12,7 @@ class Step:
     """A message. A tool's result is one step with the `call` that asked for it, so that nothing can part them."""
 
     row: int
+    order: int  # rises through the conversation
     message: StoredMessage
     call: "Step | None" = None
 
@@ -19,23 +21,30 @@ class Step:
         return self.message.role not in (ASSISTANT, TOOL_RESULT)
 
 
-def newest_steps(view: View, source: str, turns: int, most: int) -> list[Step]:
+def history_before(view: View, source: str, question: str) -> Ints:
+    """The source's messages, less the question if it was stored first: the caller sends that."""
+    history, catalog = view.history(source), view.catalog
+    is_stored = len(history) and catalog.messages.role[history[-1]] == USER
+    return history[:-1] if is_stored and catalog.content(history[-1]).strip() == question.strip() else history
+
+
+def newest_steps(view: View, history: Ints, turns: int, most: int) -> list[Step]:
     """The steps of the last turns, oldest first. A turn is a user's message and all that follows until the next.
 
     System messages are the caller's to send, and no API accepts a call that has no result, so both are left out.
     """
     steps: list[Step] = []
     unpaired: dict[str | None, list[int]] = {}  # where in `steps` the results stand that await their call
-    for row in map(int, view.history(source)[: -most - 1 : -1]):
+    for row in map(int, history[: -most - 1 : -1]):
         if not turns and not unpaired:
             break
-        step = Step(row, view.message(row))
+        step = Step(row, int(view.catalog.messages.position[row]), view.message(row))
         message = step.message
         key = message.call_id or message.name
         if message.role == TOOL_CALL:
             if key in unpaired:
                 at = unpaired[key].pop(0)
-                steps[at] = Step(steps[at].row, steps[at].message, step)
+                steps[at] = replace(steps[at], call=step)
                 if not unpaired[key]:
                     del unpaired[key]
         elif not turns and message.role == TOOL_RESULT:

@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakSet
 
 from prismdb.embedding.deadline import BRIEF_SECONDS, deadline
 from prismdb.engine.admin import transfer
-from prismdb.engine.embedder import CheckedEmbedder, Default, EmbedderChoice, embedder_for, settings_for
+from prismdb.engine.embedder import CheckedEmbedder, Default, EmbedderChoice, Lesson, embedder_for, settings_for
 from prismdb.engine.maintenance.jobs import Run, unpark
 from prismdb.engine.maintenance.scheduler import Maintenance
 from prismdb.engine.store.store import Store
@@ -26,6 +26,9 @@ from prismdb.model.reports import Backlog, Job, MaintenanceReport, Progress
 from prismdb.storage.file import PrismFile
 from prismdb.storage.paths import resolved
 
+T = TypeVar("T")
+
+_LESSON_SECONDS = 3
 _engines: "WeakSet[Engine]" = WeakSet()
 
 
@@ -137,6 +140,11 @@ class Engine:
             yield indexes, vectors, record
             if indexes.damaged:
                 self.maintenance.request(scope)
+
+    def learned(self, lesson: Lesson[T]) -> T | None:
+        """None without an embedder, or if it fails. It leaves a part of a reader's wait for the question."""
+        with deadline(time.monotonic() + _LESSON_SECONDS):
+            return self.embedder.learned(lesson) if self.embedder and not self.store.closed else None
 
     def pending(self, indexes: Indexes) -> dict[str, int]:
         """The work that a read of the scope would have gained from."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class Default(Enum):
     EMBEDDER = "the default embedder"
 
 
+T = TypeVar("T")
+Lesson = Callable[[str, Callable[[list[str]], Floats]], T]  # takes an embedder's name, and a way to embed with it
 EmbedderChoice = Embedder | str | os.PathLike[str] | Default | None
 
 # No tokenizer makes more tokens than there are bytes, so a span of this size is read whole, whatever it holds.
@@ -87,6 +89,7 @@ class CheckedEmbedder:
     def start_over(self) -> None:
         self._queries: OrderedDict[str, Floats] = OrderedDict()
         self._lock = threading.Lock()
+        self._learned: dict[object, tuple[Any, float]] = {}  # by lesson: the result, and until when it holds
 
     def check_name(self, settings: Settings) -> None:
         if settings.embedder != self.name:
@@ -114,20 +117,38 @@ class CheckedEmbedder:
         if new:
             embed = getattr(self.embedder, "embed_query", None) or self.embedder.embed
             call = partial(self._probe_and_call, embed, new, settings)
-            # A local model waits for no one, though its first use may take long.
-            may_wait = seconds_left() < math.inf and not isinstance(self.embedder, LocalEmbedder)
-            known |= zip(new, unit(in_time(call) if may_wait else call()), strict=True)
+            known |= zip(new, unit(self._in_time(call)), strict=True)
             with self._lock:
                 self._queries.update(known)
                 while len(self._queries) > _REMEMBERED_QUERIES:
                     self._queries.popitem(last=False)
         return np.array([known[text] for text in texts]), len(new)
 
+    def learned(self, lesson: Lesson[T]) -> T | None:
+        """What the lesson makes of this embedder, worked out once. After a failure it is None for a while."""
+        result, until = self._learned.get(lesson, (None, -math.inf))
+        if time.monotonic() >= until:
+
+            def embed(texts: list[str]) -> Floats:
+                return unit(self._in_time(partial(self._call, self.embedder.embed, texts, 0)))
+
+            try:
+                result, until = lesson(self.name, embed), math.inf
+            except EmbedderError:
+                until = time.monotonic() + _PROBE_SECONDS
+            self._learned[lesson] = result, until
+        return cast(T | None, result)
+
+    def _in_time(self, call: Callable[[], Floats]) -> Floats:
+        """A local model waits for no one, though its first use may take long."""
+        return in_time(call) if seconds_left() < math.inf and not isinstance(self.embedder, LocalEmbedder) else call()
+
     def take_probe(self, dimension: int = 0) -> None:
         probe = quantized(self._call(self.embedder.embed, [_PROBE], dimension)).tobytes()
         if self.probe is not None and not _are_alike(self.probe, probe):
             with self._lock:
                 self._queries.clear()
+                self._learned.clear()
         self.probe, self._probed_until = probe, time.monotonic() + _PROBE_SECONDS
 
     def _probe_if_due(self, settings: Settings) -> None:

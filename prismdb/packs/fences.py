@@ -3,7 +3,7 @@
 import re
 from typing import Literal, get_args
 
-Tag = Literal["evidence", "recalled_history", "tool_call", "tool_output", "document"]
+Tag = Literal["evidence", "standing_instructions", "recalled_history", "tool_call", "tool_output", "document"]
 
 _TAG_START = re.compile(rf"<(?=[\s/]{{0,16}}(?:{'|'.join(get_args(Tag))})\b)", re.IGNORECASE)
 

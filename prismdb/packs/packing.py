@@ -10,7 +10,7 @@ from typing import NamedTuple
 from prismdb.model.capsule import NOTE
 from prismdb.model.pointer import Pointer
 from prismdb.packs.pack import Confidence, PackItem, Repeats
-from prismdb.packs.rendering import CUT, NO_EVIDENCE, WEAK, WORDS_ONLY, Headers, render, speaker
+from prismdb.packs.rendering import CUT, NO_EVIDENCE, WEAK, WORDS_ONLY, Headers, render, render_briefly, speaker
 from prismdb.text.sentences import trimmed
 
 CountTokens = Callable[[str], int]
@@ -27,17 +27,19 @@ class Packed(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """What a pack says besides its quotes."""
+    """What a pack says besides its quotes. A `brief` one has one header for them all, and no roles."""
 
     name_sources: bool
     strong: bool
     words_only: bool
+    brief: bool = False
+    first_mark: int = 1
 
     def around(self, items: Sequence[PackItem]) -> str:
         notes = [WORDS_ONLY] * self.words_only
         if not items:
             return "\n".join([NO_EVIDENCE, *notes])
-        return "\n".join([*self.opening, render(items, self.name_sources)])
+        return "\n".join([*self.opening, render_briefly(items) if self.brief else render(items, self.name_sources)])
 
     @property
     def opening(self) -> list[str]:
@@ -49,7 +51,7 @@ def pack_quotes(bundles: Iterable[Bundle], budget: int, count_tokens: CountToken
     blank = Packed("", count_tokens(""), (), "none")
 
     def packed(chosen: Iterable[PackItem]) -> Packed:
-        items = _arranged(list(chosen))
+        items = _arranged(list(chosen), frame.first_mark)
         text = frame.around(items)
         return Packed(text, count_tokens(text), items, "none" if not items else "strong" if frame.strong else "weak")
 
@@ -58,7 +60,7 @@ def pack_quotes(bundles: Iterable[Bundle], budget: int, count_tokens: CountToken
     if best is None:
         return nothing if (nothing := packed(())).tokens <= budget else blank
     room = budget - sum(count_tokens(f"{line}\n") for line in frame.opening)
-    chosen, costs = _fill(chain([best], bundles), room, count_tokens, frame.name_sources)
+    chosen, costs = _fill(chain([best], bundles), room, count_tokens, frame)
     # The costs are estimates, since no counter need be additive. Only the count of the whole text decides.
     while chosen:
         result = packed(chain.from_iterable(chosen))
@@ -73,13 +75,13 @@ def pack_quotes(bundles: Iterable[Bundle], budget: int, count_tokens: CountToken
 
 
 def _fill(
-    bundles: Iterable[Bundle], budget: int, count_tokens: CountTokens, name_sources: bool
+    bundles: Iterable[Bundle], budget: int, count_tokens: CountTokens, frame: Frame
 ) -> tuple[list[Bundle], list[int]]:
     chosen: list[Bundle] = []
     costs: list[int] = []
     headers: set[str] = set()
     taken: dict[object, list[Pointer]] = defaultdict(list)
-    header, label_cost, misfits = Headers(name_sources), cache(count_tokens), 0
+    header, label_cost, misfits = Headers(frame.name_sources), cache(count_tokens), 0
 
     def is_taken(quote: PackItem) -> bool:
         pointer = quote.pointer
@@ -88,13 +90,13 @@ def _fill(
     def cost_of(quote: PackItem) -> int:
         beside, pointer = taken[_message(quote)], quote.pointer
         touches = any(other.start <= pointer.end and pointer.start <= other.end for other in beside)
-        label = 0 if touches else label_cost("\n[10]" if beside else f"\n[10] {speaker(quote)}:")
+        label = 0 if touches else label_cost("\n[10]" if beside or frame.brief else f"\n[10] {speaker(quote)}:")
         return label + count_tokens(CUT * quote.cut_before + quote.text.strip() + CUT * quote.cut_after)
 
     for bundle in bundles:
         if not (new := tuple(quote for quote in bundle if not is_taken(quote))):
             continue
-        titles = set(map(header, new)) - headers
+        titles = set() if frame.brief else set(map(header, new)) - headers
         cost = sum(map(cost_of, new)) + sum(label_cost(f"{title}\n") for title in titles)
         if cost <= budget:
             budget -= cost
@@ -139,7 +141,7 @@ def _part(quote: PackItem, start: int, end: int, mark: int = 0) -> PackItem:
     return PackItem(quote.id, quote.kind, text[start:end], pointer, *about, cut_after, *rest)
 
 
-def _arranged(quotes: Sequence[PackItem]) -> tuple[PackItem, ...]:
+def _arranged(quotes: Sequence[PackItem], first_mark: int) -> tuple[PackItem, ...]:
     joined = list(_joined(sorted(quotes, key=_reading_order)))
     times: list[int] = []
     for index, quote in enumerate(joined):  # an undated quote stays after the one before it in its source
@@ -148,7 +150,7 @@ def _arranged(quotes: Sequence[PackItem]) -> tuple[PackItem, ...]:
     in_time = (joined[index] for index in sorted(range(len(joined)), key=times.__getitem__))
     bounds = ((quote, *trimmed(quote.text, 0, len(quote.text))) for quote in in_time)
     worded = (each for each in bounds if each[1] < each[2])
-    return tuple(_part(quote, start, end, mark) for mark, (quote, start, end) in enumerate(worded, 1))
+    return tuple(_part(quote, start, end, mark) for mark, (quote, start, end) in enumerate(worded, first_mark))
 
 
 def _joined(quotes: Sequence[PackItem]) -> Iterator[PackItem]:

@@ -39,6 +39,16 @@ def render(items: Sequence[PackItem], name_sources: bool) -> str:
     return "\n".join(line for title, section in sections for line in (title, *_lines(list(section), pairings)))
 
 
+def render_briefly(items: Sequence[PackItem]) -> str:
+    """For quotes of the user alone, under one header for the time that they span."""
+    days = [str(item.timestamp.date()) if item.timestamp else "undated" for item in (items[0], items[-1])]
+    lines = (
+        f"[{item.mark}] {f'{speaker(item)}: ' if item.name else ''}{_escaped(item.text)}{CUT * item.cut_after}"
+        for item in items
+    )
+    return "\n".join([f"[{' to '.join(dict.fromkeys(days))}, {USER}]", *lines])
+
+
 class Headers:
     """The header for each item. Many share one, so each is written once."""
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from prismdb.model.capsule import NOTE, SPAN, format_id
+from prismdb.model.capsule import NOTE, SPAN
 from prismdb.model.message import TOOL_CALL
 from prismdb.model.times import UNKNOWN_TIME, to_micros
-from prismdb.model.zones import moment_of
-from prismdb.packs.pack import PackItem, Repeats
+from prismdb.packs.pack import PackItem
 from prismdb.packs.packing import Bundle, CountTokens
+from prismdb.packs.quotes import quote_of
 from prismdb.planner.titles import title_of
 from prismdb.planner.view import View
 from prismdb.recall.folding import Folding
@@ -45,7 +45,7 @@ def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountT
             text = view.catalog.content(message)
             if not fits(text[start:end]):
                 start = _best_start(found.search, text, start, end, fits)
-            bundle = _with_counterpart(view, message, _quote(view, folded.row, start, end, score, folded.repeats))
+            bundle = _with_counterpart(view, message, quote_of(view, folded.row, start, end, score, folded.repeats))
             if folding.admits(number, bundle):
                 yield bundle
 
@@ -59,7 +59,7 @@ def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
     if is_call or len(view.catalog.content(message)) <= SHORT_RESULT_CHARS:
         part = view.catalog.part(0, SPAN, other, *gist(messages.role[other], view.catalog.content(other)))
         if part.start < part.end and view.passages[part.first : part.last + 1].all():
-            companions.append(_quote(view, part.first, part.start, part.end, quote.score, None))
+            companions.append(quote_of(view, part.first, part.start, part.end, quote.score))
     call = messages.id[message if is_call else other]
     return tuple(replace(each, call=call) for each in (quote, *companions))
 
@@ -70,28 +70,6 @@ def _note(view: View, row: int, score: float) -> PackItem:
     about = NOTE, None, hit.timestamp, score
     moment = to_micros(hit.timestamp) if hit.timestamp else UNKNOWN_TIME
     return PackItem(hit.id, NOTE, hit.text, hit.pointer, *about, position=position, title=title, _moment=moment)
-
-
-def _quote(view: View, row: int, start: int, end: int, score: float, repeats: Repeats | None) -> PackItem:
-    messages, message = view.catalog.messages, int(view.catalog.passages.message[row])
-    text, pointer = view.quote(message, start, end)
-    whole = view.catalog.content(message)
-    return PackItem(
-        format_id(int(view.catalog.passages.id[row])),
-        SPAN,
-        text,
-        pointer,
-        messages.role[message],
-        messages.name[message],
-        view.timestamp(message),
-        score,
-        position=int(messages.position[message]),
-        cut_before=start > 0,
-        cut_after=end < len(whole),
-        repeats=repeats,
-        title=title_of(view, int(messages.source[message])),
-        _moment=moment_of(messages.time[message], messages.zone[message], view.zone),
-    )
 
 
 def _best_start(search: Search, text: str, start: int, end: int, fits: Callable[[str], bool]) -> int:

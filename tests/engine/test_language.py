@@ -43,7 +43,7 @@ def test_another_language_is_taken_up_without_embedding_and_by_open_handles_too(
             assert finds(first) and finds(second)
             assert (second.stats()["snapshots"], second.stats()["pending"]) == (["text"], 0)
         assert (first.verify().fingerprint, first.verify().ok, len(embedder.seen)) == (before, True, embedded)
-        with pytest.raises(prismdb.InputError, match="'de'.*read-only"):
+        with pytest.raises(prismdb.InputError, match=r"'de'.*read-only"):
             prismdb.open(path, embedder=None, language="fr", read_only=True)
         prismdb.open(path, embedder=None, language="en").close()
         assert not finds(first)

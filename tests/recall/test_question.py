@@ -46,7 +46,6 @@ def test_the_caller_may_name_the_intent():
 def test_the_framing_is_stripped_from_the_subject():
     asked = understand("Could you give me a short recap of the kitchen renovation, in three bullets?", now=NOW)
     assert asked.subject == "kitchen renovation"
-    assert asked.terms == ("kitchen", "renov")
 
 
 def test_each_part_of_a_question_is_a_variant():

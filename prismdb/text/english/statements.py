@@ -60,3 +60,39 @@ IMPLIED = (
     (re.compile(r"\b(?:changed|switched) (?:my )?(?:jobs?|employers?)\b", re.I), "work"),
     (re.compile(r"\b(?:switched|migrated) (?:over )?to\b", re.I), "use"),
 )
+
+_LANGUAGES = (
+    r"(?:English|French|German|Spanish|Portuguese|Italian|Dutch|Russian|Chinese|Mandarin|Japanese|Korean|Arabic|Hindi"
+    r"|Polish|Swedish|Turkish|Greek|Ukrainian)"
+)
+_SELF = (
+    r"(?:\b(?:I|we|user)(?:['’]?(?:m|ve|re)| am| are| is| have| has)?(?: (?:now|just|recently|currently|still))? |^)"
+)
+# Matters of which a person has one value at a time. A group tells matters of one kind apart.
+ONE_VALUE = {
+    name: re.compile(pattern, re.IGNORECASE)
+    for name, pattern in {
+        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)? in|based in|(?:moved|relocated)(?: \w+){{0,3}} to|settled in)\b",
+        "employer": rf"{_SELF}(?:work(?:s|ing)?(?: now)? (?:at|for)|(?:started|job) at|joined|left \w+ for)\b"
+        r"|\bnew job\b",
+        "trade": rf"{_SELF}(?:work(?:s|ing)? as|retrained|retired|(?:been |got |was )?promoted)\b|\bnew job\b",
+        "name": r"\b(?:call me|calling me|address me|my name(?: is|['’]s)|I go by|changed my name)\b",
+        "age": r"\b(?:I['’]?m|I am|user is|I(?:['’]ve| have)?(?: just)? turned) \d\d\b(?![%:.,]\d)",
+        "car": rf"{_SELF}drives? an?\b|\bmy (?:new )?car is\b|\bsold (?:my|the) car\b",
+        "favourite": r"\bfavou?rite (\w+)",
+        "diet": r"\b(?:vegan|vegetarian|pescatarian|eat(?:ing)? meat)\b",
+        "language": rf"\b(?:answer|repl|respon|writ|speak|talk|switch|back)\w*(?: \w+){{0,3}} (?:in|to) {_LANGUAGES}\b"
+        rf"|\b{_LANGUAGES} (?:is fine|again|from now)",
+        "length": r"\b(?:answers?|repl(?:y|ies)|responses?|be)\b.{0,24}\b(?:short|brief|concise|long|detail|thorough)"
+        r"|\b(?:short|brief|concise|long|detailed|thorough)(?:er)? (?:answers|replies|responses)\b",
+        "units": r"\b(?:metric|imperial|celsius|fahrenheit)\b",
+        "spelling": r"\b(?:British|American|UK|US) (?:spelling|English)\b",
+        "indent": r"\b(?:tabs|spaces)\b",
+    }.items()
+}
+WITHDRAWS_ALL = re.compile(
+    r"^(?:\w+,? ){0,2}(?:forget|ignore|disregard|drop|cancel|scrap|clear|reset) (?:about )?"
+    r"(?:all (?:of )?(?:my|the|those|your)?|my|those) ?(?:\w+ )?(?:instructions|rules)\b"
+    r"(?! (?:about|on|for|regarding))",
+    re.IGNORECASE,
+)

@@ -1,0 +1,196 @@
+"""The `fit-profile` command: the model that finds statements about the user, and what revises them."""
+
+import json
+import random
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+from bench import options
+from bench.cases import people
+from bench.embedders import Vectors, default_embedder
+from prismdb.profile.model import CHANGE, INSTRUCTION, KINDS, PASSING, REVOKED, Network, chances, cue_weight
+from prismdb.profile.revising import Compared, pair_features
+from prismdb.profile.wording import Wording, wordings
+
+Numbers = NDArray[np.int64]
+
+_COMMON_WORDS = 600
+_FEWEST_USES = 3
+_SCALE = 10  # weights are stored as whole tenths
+_LEAST_WEIGHT = 0.35
+_MEANING_WEIGHT = 0.5
+_VECTOR_SCALE = 20  # brings a unit vector's entries near 1, which the optimiser expects
+_EXAMPLES = 384
+_FOLDS = 4
+_RIVALS = 12  # of the passing sentences that look most like a change, for each person
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """`matter` joins a statement with the one that it replaces, and is None for other sentences."""
+
+    writer: str
+    turn: people.Turn
+    span: str
+    wording: Wording
+    kind: int
+    matter: int | None
+    replaces: bool
+
+    @property
+    def text(self) -> str:
+        return self.span[self.wording.start : self.wording.end]
+
+
+@click.command("fit-profile")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The model to write.")
+@click.option("--without", metavar="WRITER", multiple=True, help="Leave out a file of cases, to measure on it.")
+@options.vector_cache
+def fit_profile(out: Path, without: tuple[str, ...], vector_cache: Path | None) -> None:
+    """Fit the model behind `profile` to the model-written people that are not held out."""
+    options.require("sklearn")
+    writers = [writer for writer in people.writers() if writer not in (*people.HELD_OUT, *without)]
+    sentences, embedder = [each for writer in writers for each in _sentences(writer)], default_embedder(vector_cache)
+    vectors = np.asarray(embedder.embed([sentence.span for sentence in sentences]), np.float32)
+    model = fit_model(sentences, vectors) | {"embedder": embedder.name}
+    out.write_text(json.dumps(model, ensure_ascii=False, separators=(",", ":")) + "\n", encoding="utf-8")
+    click.echo(f"{out}: {len(model['cues']):,} cues, from {len(sentences):,} sentences")
+
+
+def _sentences(writer: str) -> Iterator[Sentence]:
+    for number, turn in enumerate(people.read_turns(writer)):
+        kind = KINDS.index(turn.kind)
+        spans = [(turn.text, turn.needle, kind, bool(turn.earlier))]
+        if turn.earlier:
+            spans.append((turn.earlier, turn.stale, INSTRUCTION if kind == REVOKED else kind, False))
+        for span, needle, its_kind, replaces in spans:
+            for wording in wordings(span):
+                if needle and wording.start <= span.index(needle) < wording.end:
+                    yield Sentence(writer, turn, span, wording, its_kind, number, replaces)
+                else:
+                    yield Sentence(writer, turn, span, wording, PASSING, None, False)
+
+
+def fit_model(sentences: Sequence[Sentence], vectors: Vectors) -> dict[str, Any]:
+    from sklearn.feature_extraction import DictVectorizer
+
+    uses = Counter(word for sentence in sentences for word in dict.fromkeys(sentence.wording.words))
+    common = [word for word, _ in uses.most_common(_COMMON_WORDS)]
+    cues = [sentence.wording.cues(frozenset(common)) for sentence in sentences]
+    counts, columns = Counter(cue for each in cues for cue in each), DictVectorizer(dtype=np.float32)
+    table = columns.fit_transform(
+        {cue: cue_weight(len(each)) for cue in sorted(each) if counts[cue] >= _FEWEST_USES} for each in cues
+    )
+    kinds, changes = np.array([each.kind for each in sentences]), np.array([each.replaces for each in sentences])
+    # A vector is a whole span's, so what stands beside a statement has none of its own to learn from.
+    whole = np.array([each.matter is not None or each.turn.kind == people.PASSING for each in sentences])
+
+    def fitted(rows: NDArray[np.bool_]) -> tuple[Vectors, list[Vectors]]:
+        return _fit_wording(table[rows], kinds[rows], changes[rows]), _fit_meaning(
+            vectors[rows & whole], kinds[rows & whole]
+        )
+
+    # What revises what is learnt from scores like those of new sentences, which the model has not seen.
+    by_wording, by_meaning = np.zeros((len(kinds), CHANGE + 1), np.float32), np.zeros((len(kinds), CHANGE), np.float32)
+    folds = np.array(
+        [random.Random(f"{each.writer} {each.turn.person or each.span}").randrange(_FOLDS) for each in sentences]
+    )
+    for fold in range(_FOLDS):
+        weights, layers = fitted(folds != fold)
+        by_wording[folds == fold] = table[folds == fold] @ weights[:-1] + weights[-1]
+        by_meaning[folds == fold] = Network(layers)(vectors[folds == fold])
+    weights, layers = fitted(folds >= 0)
+    centre, examples = vectors.mean(axis=0), _examples(sentences)
+    taught = Network(layers)(vectors[examples])
+    return {
+        "common": sorted(common),
+        "scale": _SCALE,
+        "cues": {
+            cue: [round(_SCALE * weight) for weight in row]
+            for cue, row in zip(columns.feature_names_, weights[:-1].tolist(), strict=True)
+            if max(map(abs, row)) >= _LEAST_WEIGHT
+        },
+        "bias": _rounded(weights[-1]),
+        "meaning": list(map(_rounded, layers)),
+        "centre": _rounded(centre, 4),
+        "examples": {
+            sentences[row].span: _rounded(scores, 1)
+            for row, scores in zip(examples, taught - taught.mean(axis=0), strict=True)
+        },
+        "revises": list(map(_rounded, _fit_revising(sentences, by_wording, by_meaning, vectors - centre, common))),
+    }
+
+
+def _fit_wording(table: Any, kinds: Numbers, changes: NDArray[np.bool_]) -> Vectors:
+    """A row for each cue and then the biases, with a column for each kind and then one for a change."""
+    from sklearn.linear_model import LogisticRegression
+
+    fits = [LogisticRegression(C=15, max_iter=500).fit(table, labels) for labels in (kinds, changes)]
+    return np.hstack([np.vstack((fit.coef_.T, fit.intercept_)) for fit in fits]).astype(np.float32)
+
+
+def _fit_meaning(vectors: Vectors, kinds: Numbers) -> list[Vectors]:
+    """Its scores are added to the wording's, which already know how common each kind is."""
+    hidden, last = _fit_network(vectors * _VECTOR_SCALE, kinds, size=96, alpha=0.3, rounds=20)
+    hidden[:-1] *= _VECTOR_SCALE
+    shares = np.log(np.bincount(kinds) / len(kinds))
+    last[-1] -= shares
+    return [hidden, last * _MEANING_WEIGHT]
+
+
+def _fit_network(inputs: Vectors, labels: Any, size: int, alpha: float, rounds: int) -> list[Vectors]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it is stopped early on purpose
+        fit = MLPClassifier((size,), alpha=alpha, max_iter=rounds, random_state=0).fit(inputs, labels)
+    return [np.vstack(layer) for layer in zip(fit.coefs_, fit.intercepts_, strict=True)]
+
+
+def _fit_revising(
+    sentences: Sequence[Sentence], by_wording: Vectors, by_meaning: Vectors, centred: Vectors, common: list[str]
+) -> list[Vectors]:
+    """From each person's statements, paired with each other and with passing remarks; with vectors and without."""
+    centred = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    own: dict[tuple[str, str | None], list[int]] = {}
+    rivals: dict[tuple[str, str], list[int]] = {}
+    for row, each in enumerate(sentences):
+        if each.matter is not None:
+            own.setdefault((each.writer, each.turn.person), []).append(row)
+        elif each.turn.kind == people.PASSING and max(by_wording[row, CHANGE], -by_wording[row, PASSING]) > -3:
+            rivals.setdefault((each.writer, each.turn.language), []).append(row)
+    features, labels, dice = [], [], random.Random(0)
+    for (writer, _), rows in own.items():
+        earlier = [row for row in rows if sentences[row].kind != REVOKED]
+        later = rows + dice.choices(rivals[writer, sentences[rows[0]].turn.language], k=_RIVALS)
+        same = np.array([[sentences[a].matter == sentences[b].matter for b in later] for a in earlier])
+        revised = same & np.outer([not sentences[a].replaces for a in earlier], [sentences[b].replaces for b in later])
+        for share in (1, 0):
+            scores = chances(by_wording[:, :CHANGE] + share * by_meaning)
+            sides = (
+                Compared(
+                    [sentences[row].text for row in side], scores[side], by_wording[side, CHANGE], share * centred[side]
+                )
+                for side in (earlier, later)
+            )
+            features.append(pair_features(next(sides), next(sides), frozenset(common))[revised | ~same])
+            labels.append(revised[revised | ~same])
+    return _fit_network(np.concatenate(features), np.concatenate(labels), size=16, alpha=0.003, rounds=25)
+
+
+def _examples(sentences: Sequence[Sentence]) -> list[int]:
+    """Short English turns of one sentence, of each kind as often as it occurs."""
+    rows = [row for row, each in enumerate(sentences) if each.text == each.span and each.turn.language == "en"]
+    return random.Random(0).sample([row for row in rows if len(sentences[row].span) <= 90], _EXAMPLES)
+
+
+def _rounded(values: Vectors, digits: int = 3) -> Any:
+    return values.astype(float).round(digits).tolist()

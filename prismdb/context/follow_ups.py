@@ -1,0 +1,71 @@
+"""A message such as "and the second one?", which takes its subject from the turns before it."""
+
+import re
+from dataclasses import replace
+
+from prismdb.model.columns import Ints
+from prismdb.model.message import ASSISTANT, USER
+from prismdb.packs.pack import PackItem
+from prismdb.packs.quotes import quote_of
+from prismdb.planner.view import View
+from prismdb.recall.question import Question
+from prismdb.text.english.questions import BY_POSITION, REFERS_BACK
+from prismdb.text.english.statements import FOLLOW_UP
+from prismdb.text.languages import questions as foreign
+from prismdb.text.terms import keywords
+
+_FEW_KEYWORDS = 3
+_MOST_KEYWORDS = 12  # a longer message says what it is about
+_SHORT_CHARS = 60  # where words are not known to be English
+_PROMPTS = 3  # a follow-up may follow others
+_PROMPT_CHARS, _REPLY_CHARS = 300, 160
+_RECENT_MESSAGES = 40
+_LIST_ITEM = re.compile(r"(?m)^\W{0,4}\d{1,2}[.)、]|^\s{0,4}[-*•|] |(?<= )\(?\d[.)] ")
+_SERIES = re.compile(r"[,;、，][^.\n]{2,200}(?:[,;、，]| and | or )")
+
+
+def leans_back(text: str) -> bool:
+    """In doubt it does, since it is then searched for both with the earlier turns and without."""
+    count = len(keywords(text))
+    if not text.isascii() and len(text) <= _SHORT_CHARS:
+        return True
+    return count <= _FEW_KEYWORDS or (
+        count <= _MOST_KEYWORDS and bool(REFERS_BACK.search(text) or FOLLOW_UP.match(text))
+    )
+
+
+def with_lead_in(question: Question, view: View, history: Ints) -> Question | None:
+    """The question, joined to the turns back to the last one that names its own subject."""
+    if not question.has_subject or not leans_back(question.text):
+        return None
+    roles, prompts = view.catalog.messages.role, 0
+    lead_in: list[str] = []
+    for row in history[: -_RECENT_MESSAGES - 1 : -1].tolist():
+        if roles[row] == ASSISTANT and not lead_in:
+            lead_in.append(view.catalog.content(row)[:_REPLY_CHARS])
+        elif roles[row] == USER:
+            lead_in.append(text := view.catalog.content(row)[:_PROMPT_CHARS])
+            if (prompts := prompts + 1) == _PROMPTS or not leans_back(text):
+                break
+    if not prompts:
+        return None
+    text = " ".join(" ".join([question.text, *lead_in]).split())
+    return replace(question, text=text, subject=text, parts=())
+
+
+def latest_list(question: Question, view: View, history: Ints) -> list[PackItem]:
+    """For "the second one": the newest reply that lists things, as far as the view may quote it."""
+    by_position = BY_POSITION.search(question.text) or foreign.BY_POSITION.search(question.text)
+    if not by_position or question.window or not leans_back(question.text):
+        return []
+    catalog = view.catalog
+    replies = [row for row in history[: -_RECENT_MESSAGES - 1 : -1].tolist() if catalog.messages.role[row] == ASSISTANT]
+    unsent = [row for row in replies if view.passages[catalog.spans(row)].any()]
+    listing = [row for row in unsent if len(_LIST_ITEM.findall(catalog.content(row))) > 1][:1]
+    listing += [row for row in unsent if _SERIES.search(catalog.content(row)) and row not in listing][:2]
+    return [
+        quote_of(view, span, int(catalog.passages.start[span]), int(catalog.passages.end[span]), 0.0)
+        for row in listing
+        for span in catalog.spans(row)
+        if view.passages[span]
+    ]

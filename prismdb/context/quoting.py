@@ -1,0 +1,92 @@
+"""What is quoted for a new message: the standing instructions, and all that bears on it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prismdb.context.follow_ups import latest_list
+from prismdb.model.capsule import format_id
+from prismdb.model.columns import Floats, Ints
+from prismdb.packs.merging import merge_packs
+from prismdb.packs.pack import Audit, EvidencePack, PackItem
+from prismdb.packs.packing import CountTokens
+from prismdb.planner.view import View
+from prismdb.profile.model import CONSTRAINT, INSTRUCTION, Meaning
+from prismdb.profile.packing import by_likelihood, statement_quote
+from prismdb.profile.statements import Statement, Statements
+from prismdb.recall.question import REQUEST, Question
+
+_INSTRUCTS = 0.8  # to follow a passing order for ever does more harm than a stray fact in a profile
+_CONSTRAINS = 0.4
+_BEARS_ON = -0.02  # a centred cosine; what a request must respect is seldom what it is about
+_NEAR = 0.15  # the same, for a question that does not seem to be a request
+_CONSTRAINT_SHARE, _LIST_SHARE = 0.25, 0.6  # of the room for quotes
+_LABEL = "\n[2024-01-01 Mon]\n[10] assistant: "
+
+
+@dataclass(frozen=True)
+class Quoter:
+    """`questions` are the new message and, for a follow-up, the same with its lead-in. `vector` is the last one's."""
+
+    questions: Sequence[Question]
+    vector: Floats | None
+    statements: Statements
+    meaning: Meaning | None
+    recall: Callable[[View, Question, int], EvidencePack]
+    pack: Callable[[View, Sequence[Statement], int], EvidencePack]
+    audit: Callable[[View, Sequence[PackItem]], Audit]
+    count_tokens: CountTokens
+
+    def instructions(self, view: View, budget: int) -> EvidencePack | None:
+        """The same whatever is asked. If not all fit, the surest come first, and of those the newest."""
+        rules = [each for each in self.statements.in_force if each.chances[INSTRUCTION] >= _INSTRUCTS]
+        rules = sorted(_visible(view, rules), key=lambda each: round(float(each.chances[INSTRUCTION]), 1))[::-1]
+        return pack if rules and budget > 0 and (pack := self.pack(view, rules, budget)).found else None
+
+    def recalled(self, view: View, history: Ints, standing: EvidencePack | None, budget: int) -> EvidencePack:
+        """Its marks go on from those of the `standing` instructions."""
+        asked, shown = self.questions[0], standing.items if standing else ()
+        view = self._without_rules(view, shown)
+        constraints = [statement_quote(view, each) for each in self._constraints(view)]
+        leading = self._within(latest_list(asked, view, history), int(budget * _LIST_SHARE))
+        leading += self._within(constraints, int(budget * _CONSTRAINT_SHARE))
+        packs = [self.recall(view, question, budget) for question in self.questions]
+        if len(packs) == 1 and not leading and not shown:
+            return packs[0]
+        surest = max(packs, key=lambda pack: pack.confidence == "strong")
+        packs = [*(pack for pack in packs if pack is not surest), surest]
+        if leading:
+            packs[-1] = replace(surest, confidence="strong", _audit=surest._audit.joined(self.audit(view, leading)))
+        return merge_packs(packs, budget, self.count_tokens, leading, first_mark=len(shown) + 1)
+
+    def _without_rules(self, view: View, shown: Sequence[PackItem]) -> View:
+        """Less the spans that are little but a rule that is already shown, or that no longer holds."""
+        passages, marked = view.catalog.passages, {item.id for item in shown}
+        rules = [each for each in self.statements.in_force if format_id(int(passages.id[each.span])) in marked]
+        if not self.questions[0].of_the_past:
+            rules += [each for each in self.statements.outdated if each.kind == INSTRUCTION]
+        covered = np.bincount([each.span for each in rules], [each.end - each.start for each in rules], len(passages))
+        return view.narrowed(2 * covered <= passages.end - passages.start) if rules else view
+
+    def _constraints(self, view: View) -> list[Statement]:
+        """The nearest first. Without vectors there is no telling which bear on a request, so all do."""
+        asked = self.questions[0]
+        found = _visible(view, (each for each in self.statements.in_force if each.chances[CONSTRAINT] >= _CONSTRAINS))
+        if not found or (asked.of_the_past and asked.intent != REQUEST):
+            return []
+        if self.vector is None or self.meaning is None or not asked.in_english:
+            return by_likelihood(found) if not asked.needs_memory else []
+        spans = np.array([each.span for each in found])
+        cosines = self.meaning.centred(view.indexes.vectors.of(spans)) @ self.meaning.centred(self.vector)
+        cosines[~view.catalog.embedded[spans]] = _BEARS_ON
+        least = _BEARS_ON if asked.intent == REQUEST else _NEAR
+        return [found[number] for number in np.argsort(-cosines, kind="stable") if cosines[number] >= least]
+
+    def _within(self, quotes: Sequence[PackItem], budget: int) -> list[PackItem]:
+        costs = np.cumsum([self.count_tokens(_LABEL + quote.text) for quote in quotes])
+        return list(quotes[: max(int(costs.searchsorted(budget, "right")), 1)])
+
+
+def _visible(view: View, statements: Iterable[Statement]) -> list[Statement]:
+    return [each for each in statements if view.passages[each.span]]

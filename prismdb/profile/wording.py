@@ -1,0 +1,44 @@
+"""A sentence's wording, as the named cues that the model has weights for."""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from prismdb.ingest.cues import is_code
+from prismdb.text.english.statements import PREFERENCE, REVISION, RULE
+from prismdb.text.sentences import sentences
+from prismdb.text.terms import terms
+
+# Someone else's words, or an example. A word or two in quotes is a name.
+_QUOTED = re.compile(r'["“„«「](?:[^"“”«»「」 ]* ){3}[^"“”«»「」]*["“”»」]?')
+_NAME = re.compile(r" [A-Z][a-z]")
+_PATTERNS = {"<rule>": RULE, "<preference>": PREFERENCE, "<revision>": REVISION, "<name>": _NAME}
+
+
+class Wording(NamedTuple):
+    """`words` are terms, between marks for the sentence's start and its end. `marks` are cues besides them."""
+
+    start: int
+    end: int
+    words: list[str]
+    marks: list[str]
+
+    def cues(self, common: Container[str]) -> set[str]:
+        """Words and pairs of words; and, with the rarer words blanked, the shapes that run through them."""
+        words = self.words
+        shape = [word if word in common else "#" if word.isdigit() else "_" for word in words]
+        runs = (*pairwise(words), *pairwise(shape), *zip(shape, shape[1:], shape[2:], strict=False))
+        return {*words, *self.marks, *map(" ".join, runs)}
+
+
+def wordings(text: str) -> Iterator[Wording]:
+    """Of each sentence of a span that is prose."""
+    ranges = sentences(text)
+    own = _QUOTED.sub(lambda quoted: "quoted".ljust(len(quoted[0])), text)
+    for number, (start, end) in enumerate(ranges):
+        sentence = own[start:end].strip()
+        if (words := terms(sentence)) and not is_code(sentence):
+            marks = [f"<{min(number, 2)} of {min(len(ranges), 3)}>", f"<length {len(words).bit_length()}>"]
+            marks += (name for name, pattern in _PATTERNS.items() if pattern.search(sentence))
+            yield Wording(start, end, ["^", *words, "?" if sentence[-1] in "?？" else "$"], marks)
