@@ -68,6 +68,8 @@ def measured(person: Person, db: prismdb.Scope) -> Marks:
                 "profile: old versions still shown, %",
                 100 * (turn.stale in profile.text and turn.stale not in turn.text),
             )
+            alone = turn.stale in profile.text and turn.needle not in profile.text
+            yield "profile: old versions shown without the new, %", 100 * alone
         if turn.kind == "instruction":
             yield "context: instructions carried, %", 100 * (turn.needle in rules)
         if turn.kind == people.REVOKED:

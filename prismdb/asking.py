@@ -27,7 +27,7 @@ from prismdb.packs.packing import Packed
 from prismdb.planner.arguments import open_view
 from prismdb.planner.view import View
 from prismdb.profile.model import Meaning, default_model
-from prismdb.profile.packing import by_likelihood, pack_statements
+from prismdb.profile.packing import pack_statements, profiled
 from prismdb.profile.statements import Statement, statements_in
 from prismdb.recall import pipeline
 from prismdb.recall.question import SUMMARY, Question, understand
@@ -106,7 +106,7 @@ class _Read:
 
     def profile(self, view: View, question: Question | None, budget: int) -> EvidencePack:
         in_force = statements_in(view, self.meaning).in_force
-        return self.pack(view, by_likelihood(in_force), budget, question)
+        return self.pack(view, profiled(view, in_force), budget, question)
 
     def pack(
         self, view: View, statements: Sequence[Statement], budget: int, question: Question | None = None

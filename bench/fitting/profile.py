@@ -17,7 +17,7 @@ from bench import options
 from bench.cases import people
 from bench.embedders import Vectors, default_embedder
 from prismdb.profile.model import CHANGE, INSTRUCTION, KINDS, PASSING, REVOKED, Network, chances, cue_weight
-from prismdb.profile.revising import Compared, pair_features
+from prismdb.profile.revising import Compared, pairs_of
 from prismdb.profile.wording import Wording, wordings
 
 Numbers = NDArray[np.int64]
@@ -161,16 +161,16 @@ def _fit_revising(
     """From each person's statements, paired with each other and with passing remarks; with vectors and without."""
     centred = centred / np.linalg.norm(centred, axis=1, keepdims=True)
     own: dict[tuple[str, str | None], list[int]] = {}
-    rivals: dict[tuple[str, str], list[int]] = {}
+    rivals: dict[str, list[int]] = {}
     for row, each in enumerate(sentences):
         if each.matter is not None:
             own.setdefault((each.writer, each.turn.person), []).append(row)
         elif each.turn.kind == people.PASSING and max(by_wording[row, CHANGE], -by_wording[row, PASSING]) > -3:
-            rivals.setdefault((each.writer, each.turn.language), []).append(row)
+            rivals.setdefault(each.turn.language, []).append(row)
     features, labels, dice = [], [], random.Random(0)
-    for (writer, _), rows in own.items():
+    for rows in own.values():
         earlier = [row for row in rows if sentences[row].kind != REVOKED]
-        later = rows + dice.choices(rivals[writer, sentences[rows[0]].turn.language], k=_RIVALS)
+        later = rows + dice.choices(rivals[sentences[rows[0]].turn.language], k=_RIVALS)
         same = np.array([[sentences[a].matter == sentences[b].matter for b in later] for a in earlier])
         revised = same & np.outer([not sentences[a].replaces for a in earlier], [sentences[b].replaces for b in later])
         for share in (1, 0):
@@ -181,7 +181,7 @@ def _fit_revising(
                 )
                 for side in (earlier, later)
             )
-            features.append(pair_features(next(sides), next(sides), frozenset(common))[revised | ~same])
+            features.append(pairs_of(next(sides), next(sides), frozenset(common)).features[revised | ~same])
             labels.append(revised[revised | ~same])
     return _fit_network(np.concatenate(features), np.concatenate(labels), size=16, alpha=0.003, rounds=25)
 

@@ -17,10 +17,11 @@ from prismdb.profile.packing import by_likelihood, statement_quote
 from prismdb.profile.statements import Statement, Statements
 from prismdb.recall.question import REQUEST, Question
 
-_INSTRUCTS = 0.8  # to follow a passing order for ever does more harm than a stray fact in a profile
-_CONSTRAINS = 0.4
-_BEARS_ON = -0.02  # a centred cosine; what a request must respect is seldom what it is about
-_NEAR = 0.15  # the same, for a question that does not seem to be a request
+_INSTRUCTS = 0.7  # to follow a passing order for ever does more harm than a stray fact in a profile
+_CONSTRAINS = 0.2
+_BEARS_ON = -0.06  # a centred cosine; what a request must respect is seldom what it is about
+_NEAR = 0.03  # the same, for a question that does not seem to be a request
+_SURE_CONSTRAINT = 0.15  # what it is worth, in cosines
 _CONSTRAINT_SHARE, _LIST_SHARE = 0.25, 0.6  # of the room for quotes
 _LABEL = "\n[2024-01-01 Mon]\n[10] assistant: "
 
@@ -81,7 +82,8 @@ class Quoter:
         cosines = self.meaning.centred(view.indexes.vectors.of(spans)) @ self.meaning.centred(self.vector)
         cosines[~view.catalog.embedded[spans]] = _BEARS_ON
         least = _BEARS_ON if asked.intent == REQUEST else _NEAR
-        return [found[number] for number in np.argsort(-cosines, kind="stable") if cosines[number] >= least]
+        merits = cosines + _SURE_CONSTRAINT * np.array([each.chances[CONSTRAINT] for each in found])
+        return [found[number] for number in np.argsort(-merits, kind="stable") if cosines[number] >= least]
 
     def _within(self, quotes: Sequence[PackItem], budget: int) -> list[PackItem]:
         costs = np.cumsum([self.count_tokens(_LABEL + quote.text) for quote in quotes])

@@ -1,7 +1,10 @@
 """Statements as a pack."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from prismdb.packs.pack import PackItem
 from prismdb.packs.packing import CountTokens, Frame, Packed, pack_quotes
@@ -10,7 +13,14 @@ from prismdb.planner.view import View
 from prismdb.profile.model import CONSTRAINT
 from prismdb.profile.statements import Statement
 
+_DOUBLING_SPANS, _MOST_CAUTION = 800, 1.0  # so many spans double the odds that are asked for, up to these log odds
 _CONSTRAINT_FAVOUR = 1  # in log odds: an allergy matters more than a hobby
+
+
+def profiled(view: View, statements: Iterable[Statement]) -> list[Statement]:
+    """The likeliest first. The longer the history, the more of its passing remarks look like statements by chance."""
+    least = min(math.log1p(np.count_nonzero(view.passages) / _DOUBLING_SPANS), _MOST_CAUTION)
+    return by_likelihood(each for each in statements if each.log_odds > least)
 
 
 def by_likelihood(statements: Iterable[Statement]) -> list[Statement]:

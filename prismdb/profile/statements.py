@@ -9,15 +9,16 @@ from prismdb.model.columns import Floats, Ints, Mask
 from prismdb.planner.view import View
 from prismdb.profile.model import CHANGE, CONSTRAINT, INSTRUCTION, PASSING, REVOKED, Meaning, chances, default_model
 from prismdb.profile.reading import Sentences, sentences_in
-from prismdb.profile.revising import Compared, pair_features
-from prismdb.text.english.statements import WITHDRAWS_ALL
+from prismdb.profile.revising import Compared, Pairs, pairs_of, says_change
+from prismdb.text.english.statements import JOINS_FACTS, WITHDRAWS_ALL
 from prismdb.text.terms import terms
 
 _LIKELY = 0.5
 _MOST_OF_A_KIND = 96
 _MOST_REVISIONS = 256
 _MAY_REVISE = 0.2  # the least chance of being a statement or a change
-_REVISES, _SURELY_REVISES = 0.0, 1.5  # log odds
+_PERHAPS_REVISES, _REVISES, _SURELY_REVISES = -1.7, -1.0, 1.0  # log odds
+_SAME_MATTER, _TELLS_OF_CHANGE = 1.5, -1.0  # the same
 _STILL_INSTRUCTS = 0.35  # a withdrawal may give a new rule too
 
 
@@ -80,7 +81,7 @@ def _settled(view: View, found: Sentences, meaning: Meaning | None) -> Statement
         view.catalog.content(view.catalog.passages.message[span])[start:end]
         for span, start, end in zip(*found[:3], strict=True)
     ]
-    revises = _revisions(view, found, texts, meaning)
+    revises, may_revise = _revisions(view, found, texts, meaning)
     outdated, spent = np.zeros((2, len(texts)), bool)
     for later in range(len(texts)):
         earlier = np.flatnonzero(revises[:, later] & (each[:, PASSING] < _LIKELY))
@@ -89,6 +90,8 @@ def _settled(view: View, found: Sentences, meaning: Meaning | None) -> Statement
             spent[later], each[later] = _succession(each[earlier[-1]], each[later])
         else:  # with nothing to withdraw, "no more emojis" is a rule of its own
             each[later, [INSTRUCTION, REVOKED]] = each[later, INSTRUCTION] + each[later, REVOKED], 0
+            for old in np.flatnonzero(may_revise[:, later])[-1:]:  # in doubt both are shown, and never the old alone
+                each[later] = min(each[old], each[later], key=lambda shares: shares[PASSING])
 
     def listed(rows: Mask) -> list[Statement]:
         return [
@@ -108,8 +111,8 @@ def _succession(earlier: Floats, later: Floats) -> tuple[bool, Floats]:
     return False, earlier if later[PASSING] + later[REVOKED] > earlier[PASSING] else later
 
 
-def _revisions(view: View, found: Sentences, texts: list[str], meaning: Meaning | None) -> Mask:
-    """A row for each sentence, marking the later ones by the same speaker that replace, withdraw or repeat it."""
+def _revisions(view: View, found: Sentences, texts: list[str], meaning: Meaning | None) -> tuple[Mask, Mask]:
+    """A row for each sentence, marking its speaker's later ones that replace, withdraw or repeat it; and that may."""
     catalog, model, each = view.catalog, default_model(), _chances_of(found)
     vectors = np.zeros((len(texts), 1), np.float32)
     if meaning:
@@ -119,17 +122,31 @@ def _revisions(view: View, found: Sentences, texts: list[str], meaning: Meaning 
     speakers = catalog.messages.name.codes[messages]
     possible = np.triu(speakers[:, None] == speakers, 1) & (each[:, [PASSING]] < _LIKELY)
 
-    odds = model.revises(pair_features(compared, compared, model.common))[..., 0]
+    pairs = pairs_of(compared, compared, model.common)
+    odds = model.revises(pairs.features)[..., 0] + _SAME_MATTER * pairs.same_matter
     odds = np.where(possible & (messages[:, None] != messages), odds, -np.inf)
-    # A sentence seldom revises two, and to lose an allergy is worse than to show an old one.
-    needs_less = (odds == odds.max(axis=0, initial=-np.inf)) & (each.argmax(axis=1) != CONSTRAINT)[:, None]
-    revises: Mask = odds > np.where(needs_less, _REVISES, _SURELY_REVISES)
+    is_likeliest = odds == odds.max(axis=0, initial=-np.inf)  # a sentence seldom revises two
+    revises: Mask = (odds > np.where(is_likeliest, _REVISES, _SURELY_REVISES)) & _is_safe(compared, pairs)
 
     wordings = np.unique([" ".join(terms(text)) for text in texts], return_inverse=True)[1]
     withdraws_all = np.array([bool(WITHDRAWS_ALL.match(text)) for text in texts], bool)
     is_rule = each[:, INSTRUCTION] + each[:, REVOKED] > _LIKELY
     revises |= possible & ((wordings[:, None] == wordings) | np.outer(is_rule, withdraws_all))
-    return revises
+    return revises, is_likeliest & (odds > _PERHAPS_REVISES)
+
+
+def _is_safe(sentences: Compared, pairs: Pairs) -> Mask:
+    """Likeness is not enough: a second medicine does not end the first.
+
+    A constraint, or a sentence with several facts, goes only if the later one names each of them.
+    """
+    each = sentences.chances
+    tells_of_change = (sentences.change > _TELLS_OF_CHANGE) | says_change(sentences) | (each[:, REVOKED] > _LIKELY)
+    clauses = np.array([1 + len(JOINS_FACTS.findall(text)) for text in sentences.texts])[:, None]
+    is_named = pairs.rare_words + (pairs.same_matter > 0) >= clauses
+    is_guarded = (clauses > 1) | (each[:, [CONSTRAINT]] > _LIKELY)
+    allowed: Mask = (pairs.same_matter + tells_of_change > 0) & (is_named | ~is_guarded)
+    return allowed
 
 
 def _signals(found: Sentences, row: int) -> dict[str, float]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from prismdb.ingest.cues import is_code
 from prismdb.text.english.statements import PREFERENCE, REVISION, RULE
+from prismdb.text.languages.statements import MARKS
 from prismdb.text.sentences import sentences
 from prismdb.text.terms import terms
 
@@ -41,4 +42,5 @@ def wordings(text: str) -> Iterator[Wording]:
         if (words := terms(sentence)) and not is_code(sentence):
             marks = [f"<{min(number, 2)} of {min(len(ranges), 3)}>", f"<length {len(words).bit_length()}>"]
             marks += (name for name, pattern in _PATTERNS.items() if pattern.search(sentence))
+            marks += (name for name, pattern in MARKS.items() if pattern.search(sentence.lower()))
             yield Wording(start, end, ["^", *words, "?" if sentence[-1] in "?？" else "$"], marks)

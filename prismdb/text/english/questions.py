@@ -85,8 +85,9 @@ REFERS_BACK = _any(
     r"it|its|that|th[eo]se|this|they|them|their|he|him|his|she|hers?|there|then|ones?|same|mine|else|other"
 )
 BY_POSITION = _any(
-    r"first|second|third|fourth|fifth|sixth|seventh|last|final|middle|former|latter|\d(?:st|nd|rd|th)|next one|other one",
-    r"one (?:after|before)|(?:number|option|step|item|point|no\.) ?(?:\d|one|two|three|four|five|six|[a-e])",
+    r"first|second|third|fourth|fifth|sixth|seventh|last|final|middle|former|latter|\d(?:st|nd|rd|th)",
+    r"next one|other one|one (?:after|before)",
+    r"(?:number|option|step|item|point|no\.) ?(?:\d|one|two|three|four|five|six|[a-e])",
 )
 OF_WORK = _any(r"work(?:ed|ing)?|doing|changed?|project|repo(?:sitory)?|folder|codebase")
 NEXT_TURN = _any(rf"(?:{_SAID}|do|happened|came|come) (?:right |just |next )?(after|before)")

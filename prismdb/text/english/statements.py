@@ -72,15 +72,15 @@ _SELF = (
 ONE_VALUE = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
-        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)? in|based in|(?:moved|relocated)(?: \w+){{0,3}} to|settled in)\b",
+        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)? in|(?:based|resident) in|(?:moved|relocated)(?: \w+){{0,3}} to|settled in)\b",
         "employer": rf"{_SELF}(?:work(?:s|ing)?(?: now)? (?:at|for)|(?:started|job) at|joined|left \w+ for)\b"
-        r"|\bnew job\b",
+        r"|\b(?:new job|now work (?:at|for)|(?:left|quit) my job)\b",
         "trade": rf"{_SELF}(?:work(?:s|ing)? as|retrained|retired|(?:been |got |was )?promoted)\b|\bnew job\b",
         "name": r"\b(?:call me|calling me|address me|my name(?: is|['’]s)|I go by|changed my name)\b",
         "age": r"\b(?:I['’]?m|I am|user is|I(?:['’]ve| have)?(?: just)? turned) \d\d\b(?![%:.,]\d)",
         "car": rf"{_SELF}drives? an?\b|\bmy (?:new )?car is\b|\bsold (?:my|the) car\b",
         "favourite": r"\bfavou?rite (\w+)",
-        "diet": r"\b(?:vegan|vegetarian|pescatarian|eat(?:ing)? meat)\b",
+        "diet": rf"{_SELF}(?:\w+ ){{0,3}}(?<!\bis )(?:vegan|vegetarian|pescatarian|eat(?:ing)? meat)\b(?! \w+[^.]*\?)",
         "language": rf"\b(?:answer|repl|respon|writ|speak|talk|switch|back)\w*(?: \w+){{0,3}} (?:in|to) {_LANGUAGES}\b"
         rf"|\b{_LANGUAGES} (?:is fine|again|from now)",
         "length": r"\b(?:answers?|repl(?:y|ies)|responses?|be)\b.{0,24}\b(?:short|brief|concise|long|detail|thorough)"
@@ -90,6 +90,7 @@ ONE_VALUE = {
         "indent": r"\b(?:tabs|spaces)\b",
     }.items()
 }
+JOINS_FACTS = re.compile(r" (?:and|plus) (?!(?:that|it|so|then|ha(?:s|ve) been)\b)", re.IGNORECASE)
 WITHDRAWS_ALL = re.compile(
     r"^(?:\w+,? ){0,2}(?:forget|ignore|disregard|drop|cancel|scrap|clear|reset) (?:about )?"
     r"(?:all (?:of )?(?:my|the|those|your)?|my|those) ?(?:\w+ )?(?:instructions|rules)\b"
