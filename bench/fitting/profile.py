@@ -4,8 +4,7 @@ import json
 import random
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,67 +15,40 @@ from numpy.typing import NDArray
 from bench import options
 from bench.cases import people
 from bench.embedders import Vectors, default_embedder
-from prismdb.profile.model import CHANGE, INSTRUCTION, KINDS, PASSING, REVOKED, Network, chances, cue_weight
+from bench.finding import find_conversations, is_fitted_on
+from bench.fitting.statements import Sentence, working_sentences, written_sentences
+from prismdb.profile.model import CHANGE, PASSING, REVOKED, Network, chances, cue_weight
 from prismdb.profile.revising import Compared, pairs_of
-from prismdb.profile.wording import Wording, wordings
 
 Numbers = NDArray[np.int64]
 
 _COMMON_WORDS = 600
 _FEWEST_USES = 3
 _SCALE = 10  # weights are stored as whole tenths
-_LEAST_WEIGHT = 0.35
-_MEANING_WEIGHT = 0.5
+_LEAST_WEIGHT = 0.6
+_MEANING_WEIGHT = 0.6
 _VECTOR_SCALE = 20  # brings a unit vector's entries near 1, which the optimiser expects
 _EXAMPLES = 384
 _FOLDS = 4
 _RIVALS = 12  # of the passing sentences that look most like a change, for each person
 
 
-@dataclass(frozen=True)
-class Sentence:
-    """`matter` joins a statement with the one that it replaces, and is None for other sentences."""
-
-    writer: str
-    turn: people.Turn
-    span: str
-    wording: Wording
-    kind: int
-    matter: int | None
-    replaces: bool
-
-    @property
-    def text(self) -> str:
-        return self.span[self.wording.start : self.wording.end]
-
-
 @click.command("fit-profile")
+@click.argument("data", type=options.FOLDER, nargs=-1, required=True)
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The model to write.")
 @click.option("--without", metavar="WRITER", multiple=True, help="Leave out a file of cases, to measure on it.")
 @options.vector_cache
-def fit_profile(out: Path, without: tuple[str, ...], vector_cache: Path | None) -> None:
-    """Fit the model behind `profile` to the model-written people that are not held out."""
+def fit_profile(data: tuple[Path, ...], out: Path, without: tuple[str, ...], vector_cache: Path | None) -> None:
+    """Fit the model behind `profile` to the model-written people, and to prompts from BEAM and from agent logs."""
     options.require("sklearn")
     writers = [writer for writer in people.writers() if writer not in (*people.HELD_OUT, *without)]
-    sentences, embedder = [each for writer in writers for each in _sentences(writer)], default_embedder(vector_cache)
+    sentences = [each for writer in writers for each in written_sentences(writer)]
+    sentences += working_sentences([each for each in find_conversations(data) if is_fitted_on(each)])
+    embedder = default_embedder(vector_cache)
     vectors = np.asarray(embedder.embed([sentence.span for sentence in sentences]), np.float32)
     model = fit_model(sentences, vectors) | {"embedder": embedder.name}
     out.write_text(json.dumps(model, ensure_ascii=False, separators=(",", ":")) + "\n", encoding="utf-8")
     click.echo(f"{out}: {len(model['cues']):,} cues, from {len(sentences):,} sentences")
-
-
-def _sentences(writer: str) -> Iterator[Sentence]:
-    for number, turn in enumerate(people.read_turns(writer)):
-        kind = KINDS.index(turn.kind)
-        spans = [(turn.text, turn.needle, kind, bool(turn.earlier))]
-        if turn.earlier:
-            spans.append((turn.earlier, turn.stale, INSTRUCTION if kind == REVOKED else kind, False))
-        for span, needle, its_kind, replaces in spans:
-            for wording in wordings(span):
-                if needle and wording.start <= span.index(needle) < wording.end:
-                    yield Sentence(writer, turn, span, wording, its_kind, number, replaces)
-                else:
-                    yield Sentence(writer, turn, span, wording, PASSING, None, False)
 
 
 def fit_model(sentences: Sequence[Sentence], vectors: Vectors) -> dict[str, Any]:
@@ -133,7 +105,7 @@ def _fit_wording(table: Any, kinds: Numbers, changes: NDArray[np.bool_]) -> Vect
     """A row for each cue and then the biases, with a column for each kind and then one for a change."""
     from sklearn.linear_model import LogisticRegression
 
-    fits = [LogisticRegression(C=15, max_iter=500).fit(table, labels) for labels in (kinds, changes)]
+    fits = [LogisticRegression(C=45, max_iter=500).fit(table, labels) for labels in (kinds, changes)]
     return np.hstack([np.vstack((fit.coef_.T, fit.intercept_)) for fit in fits]).astype(np.float32)
 
 
@@ -187,8 +159,13 @@ def _fit_revising(
 
 
 def _examples(sentences: Sequence[Sentence]) -> list[int]:
-    """Short English turns of one sentence, of each kind as often as it occurs."""
-    rows = [row for row, each in enumerate(sentences) if each.text == each.span and each.turn.language == "en"]
+    """Short English turns of one sentence, of each kind as often as it occurs. They are shipped, so all are our own."""
+    written = set(people.writers())
+    rows = [
+        row
+        for row, each in enumerate(sentences)
+        if each.text == each.span and each.turn.language == "en" and each.writer in written
+    ]
     return random.Random(0).sample([row for row in rows if len(sentences[row].span) <= 90], _EXAMPLES)
 
 

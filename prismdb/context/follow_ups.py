@@ -12,6 +12,8 @@ from prismdb.recall.question import Question
 from prismdb.text.english.questions import BY_POSITION, REFERS_BACK
 from prismdb.text.english.statements import FOLLOW_UP
 from prismdb.text.languages import questions as foreign
+from prismdb.text.languages.guessing import has_other_script, latin_language
+from prismdb.text.sentences import sentences
 from prismdb.text.terms import keywords
 
 _FEW_KEYWORDS = 3
@@ -20,18 +22,22 @@ _SHORT_CHARS = 60  # where words are not known to be English
 _PROMPTS = 3  # a follow-up may follow others
 _PROMPT_CHARS, _REPLY_CHARS = 300, 160
 _RECENT_MESSAGES = 40
+_MOST_GUESSES = 3
 _LIST_ITEM = re.compile(r"(?m)^\W{0,4}\d{1,2}[.)、]|^\s{0,4}[-*•|] |(?<= )\(?\d[.)] ")
 _SERIES = re.compile(r"[,;、，][^.\n]{2,200}(?:[,;、，]| and | or )")
+
+
+def refers_back(text: str) -> bool:
+    return bool(REFERS_BACK.search(text) or FOLLOW_UP.match(text)) or len(keywords(text)) <= 1
 
 
 def leans_back(text: str) -> bool:
     """In doubt it does, since it is then searched for both with the earlier turns and without."""
     count = len(keywords(text))
-    if not text.isascii() and len(text) <= _SHORT_CHARS:
-        return True
-    return count <= _FEW_KEYWORDS or (
-        count <= _MOST_KEYWORDS and bool(REFERS_BACK.search(text) or FOLLOW_UP.match(text))
+    is_short = count <= _FEW_KEYWORDS or (
+        len(text) <= _SHORT_CHARS and (has_other_script(text) or latin_language(text))
     )
+    return bool(is_short) or (count <= _MOST_KEYWORDS and refers_back(text))
 
 
 def with_lead_in(question: Question, view: View, history: Ints) -> Question | None:
@@ -62,10 +68,15 @@ def latest_list(question: Question, view: View, history: Ints) -> list[PackItem]
     replies = [row for row in history[: -_RECENT_MESSAGES - 1 : -1].tolist() if catalog.messages.role[row] == ASSISTANT]
     unsent = [row for row in replies if view.passages[catalog.spans(row)].any()]
     listing = [row for row in unsent if len(_LIST_ITEM.findall(catalog.content(row))) > 1][:1]
-    listing += [row for row in unsent if _SERIES.search(catalog.content(row)) and row not in listing][:2]
+    listing += [row for row in unsent if _may_list(catalog.content(row)) and row not in listing][:_MOST_GUESSES]
     return [
         quote_of(view, span, int(catalog.passages.start[span]), int(catalog.passages.end[span]), 0.0)
         for row in listing
         for span in catalog.spans(row)
         if view.passages[span]
     ]
+
+
+def _may_list(reply: str) -> bool:
+    """In prose: a series, or a sentence for each thing."""
+    return bool(_SERIES.search(reply)) or len(sentences(reply)) > 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prismdb.context.follow_ups import latest_list
+from prismdb.context.follow_ups import latest_list, refers_back
 from prismdb.model.capsule import format_id
 from prismdb.model.columns import Floats, Ints
 from prismdb.packs.merging import merge_packs
@@ -17,12 +17,13 @@ from prismdb.profile.packing import by_likelihood, statement_quote
 from prismdb.profile.statements import Statement, Statements
 from prismdb.recall.question import REQUEST, Question
 
-_INSTRUCTS = 0.7  # to follow a passing order for ever does more harm than a stray fact in a profile
-_CONSTRAINS = 0.2
+_INSTRUCTS = 0.75  # to follow a passing order for ever does more harm than a stray fact in a profile
+_SURE = 4  # log odds
+_CONSTRAINS = 0.1
 _BEARS_ON = -0.06  # a centred cosine; what a request must respect is seldom what it is about
 _NEAR = 0.03  # the same, for a question that does not seem to be a request
 _SURE_CONSTRAINT = 0.15  # what it is worth, in cosines
-_CONSTRAINT_SHARE, _LIST_SHARE = 0.25, 0.6  # of the room for quotes
+_CONSTRAINT_SHARE, _LIST_SHARE = 0.3, 0.6  # of the room for quotes
 _LABEL = "\n[2024-01-01 Mon]\n[10] assistant: "
 
 
@@ -42,7 +43,7 @@ class Quoter:
     def instructions(self, view: View, budget: int) -> EvidencePack | None:
         """The same whatever is asked. If not all fit, the surest come first, and of those the newest."""
         rules = [each for each in self.statements.in_force if each.chances[INSTRUCTION] >= _INSTRUCTS]
-        rules = sorted(_visible(view, rules), key=lambda each: round(float(each.chances[INSTRUCTION]), 1))[::-1]
+        rules = sorted(_visible(view, rules), key=lambda each: round(min(each.log_odds, _SURE) / 2))[::-1]
         return pack if rules and budget > 0 and (pack := self.pack(view, rules, budget)).found else None
 
     def recalled(self, view: View, history: Ints, standing: EvidencePack | None, budget: int) -> EvidencePack:
@@ -50,16 +51,16 @@ class Quoter:
         asked, shown = self.questions[0], standing.items if standing else ()
         view = self._without_rules(view, shown)
         constraints = [statement_quote(view, each) for each in self._constraints(view)]
-        leading = self._within(latest_list(asked, view, history), int(budget * _LIST_SHARE))
-        leading += self._within(constraints, int(budget * _CONSTRAINT_SHARE))
-        packs = [self.recall(view, question, budget) for question in self.questions]
-        if len(packs) == 1 and not leading and not shown:
-            return packs[0]
-        surest = max(packs, key=lambda pack: pack.confidence == "strong")
-        packs = [*(pack for pack in packs if pack is not surest), surest]
-        if leading:
-            packs[-1] = replace(surest, confidence="strong", _audit=surest._audit.joined(self.audit(view, leading)))
-        return merge_packs(packs, budget, self.count_tokens, leading, first_mark=len(shown) + 1)
+        listed = self._within(latest_list(asked, view, history), int(budget * _LIST_SHARE))
+        leading = listed + self._within(constraints, int(budget * _CONSTRAINT_SHARE))
+        own, *with_lead_in = (self.recall(view, question, budget) for question in self.questions)
+        if not (with_lead_in or leading or shown):
+            return own
+        # A lead-in matches its own past, which says nothing of a question on a new subject.
+        if listed or (refers_back(asked.text) and any(pack.confidence == "strong" for pack in with_lead_in)):
+            own = replace(own, confidence="strong")
+        own = replace(own, _audit=own._audit.joined(self.audit(view, leading)))
+        return merge_packs([*with_lead_in, own], budget, self.count_tokens, leading, first_mark=len(shown) + 1)
 
     def _without_rules(self, view: View, shown: Sequence[PackItem]) -> View:
         """Less the spans that are little but a rule that is already shown, or that no longer holds."""

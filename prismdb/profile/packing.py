@@ -13,7 +13,7 @@ from prismdb.planner.view import View
 from prismdb.profile.model import CONSTRAINT
 from prismdb.profile.statements import Statement
 
-_DOUBLING_SPANS, _MOST_CAUTION = 800, 1.0  # so many spans double the odds that are asked for, up to these log odds
+_DOUBLING_SPANS, _MOST_CAUTION = 800, 1.3  # so many spans double the odds that are asked for, up to these log odds
 _CONSTRAINT_FAVOUR = 1  # in log odds: an allergy matters more than a hobby
 
 

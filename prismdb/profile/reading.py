@@ -9,7 +9,7 @@ from prismdb.model.columns import Floats, Ints, Mask, grown
 from prismdb.model.message import USER
 from prismdb.planner.view import View
 from prismdb.profile.model import CHANGE, PASSING, Meaning, chances, default_model
-from prismdb.profile.wording import wordings
+from prismdb.profile.wording import FENCE, wordings
 
 _MOST_SPANS = 4_000  # of more, those are read that the rules marked, the newest, and the likeliest by meaning
 _NEWEST = 1_000
@@ -86,9 +86,10 @@ class _Shelf:
         return self._ranges[wanted], self._by_wording[wanted]
 
     def _read(self, view: View, spans: Ints) -> None:
-        model, ranges, scored = default_model(), [], []
-        for span, offset in zip(spans.tolist(), view.catalog.passages.start[spans].tolist(), strict=True):
-            for wording in wordings(view.catalog.text(span)):
+        catalog, model, ranges, scored = view.catalog, default_model(), [], []
+        for span, offset in zip(spans.tolist(), catalog.passages.start[spans].tolist(), strict=True):
+            before = catalog.content(catalog.passages.message[span]).count(FENCE, 0, offset)
+            for wording in wordings(catalog.text(span), in_fence=before % 2 == 1):
                 ranges.append((span, offset + wording.start, offset + wording.end))
                 scored.append(model.scores(wording))
         scores = np.array(scored, np.float32).reshape(-1, CHANGE + 1)

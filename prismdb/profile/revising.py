@@ -13,7 +13,11 @@ from prismdb.text.languages.guessing import has_other_script, latin_language
 from prismdb.text.languages.statements import MARKS
 from prismdb.text.terms import STOP_TERMS, terms
 
-_TELLING_MARKS = ("<home>", "<call me>", "<intolerance>")  # a person has one of the first two, and may have many allergies
+_TELLING_MARKS = (
+    "<home>",
+    "<call me>",
+    "<intolerance>",
+)  # a person has one of the first two, and may have many allergies
 
 
 class Compared(NamedTuple):
@@ -58,7 +62,7 @@ def pairs_of(earlier: Compared, later: Compared, common: Container[str]) -> Pair
         np.tanh(later.change / 4),
         says_change(later),
     )
-    both_give_values = np.outer(*([bool(given) for given in each[-1]] for each in (old, new)))
+    both_give_values = np.outer(list(map(bool, old[-1])), list(map(bool, new[-1])))
     same_matter = (2 * (matters > 0) - both_give_values).astype(np.float32)
     return Pairs(np.stack(np.broadcast_arrays(*features), axis=-1).astype(np.float32), rare, same_matter)
 

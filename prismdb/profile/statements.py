@@ -13,12 +13,13 @@ from prismdb.profile.revising import Compared, Pairs, pairs_of, says_change
 from prismdb.text.english.statements import JOINS_FACTS, WITHDRAWS_ALL
 from prismdb.text.terms import terms
 
-_LIKELY = 0.5
+_LIKELY, _SURELY_PASSING = 0.5, 0.8
 _MOST_OF_A_KIND = 96
 _MOST_REVISIONS = 256
 _MAY_REVISE = 0.2  # the least chance of being a statement or a change
 _PERHAPS_REVISES, _REVISES, _SURELY_REVISES = -1.7, -1.0, 1.0  # log odds
 _SAME_MATTER, _TELLS_OF_CHANGE = 1.5, -1.0  # the same
+_DOUBTFUL_SHARE, _SURE_SHARE = 0.7, 0.97  # of its chances that a revision has from what it revises
 _STILL_INSTRUCTS = 0.35  # a withdrawal may give a new rule too
 
 
@@ -91,7 +92,7 @@ def _settled(view: View, found: Sentences, meaning: Meaning | None) -> Statement
         else:  # with nothing to withdraw, "no more emojis" is a rule of its own
             each[later, [INSTRUCTION, REVOKED]] = each[later, INSTRUCTION] + each[later, REVOKED], 0
             for old in np.flatnonzero(may_revise[:, later])[-1:]:  # in doubt both are shown, and never the old alone
-                each[later] = min(each[old], each[later], key=lambda shares: shares[PASSING])
+                each[later] = _inheriting(each[old], each[later], _DOUBTFUL_SHARE)
 
     def listed(rows: Mask) -> list[Statement]:
         return [
@@ -105,10 +106,15 @@ def _settled(view: View, found: Sentences, meaning: Meaning | None) -> Statement
 
 
 def _succession(earlier: Floats, later: Floats) -> tuple[bool, Floats]:
-    """Whether a revision only withdraws a rule; and its chances, which are at least those of what it replaces."""
+    """Whether a revision only withdraws a rule; and its chances, which it takes over from what it replaces."""
     if earlier.argmax() == INSTRUCTION and later.argmax() == REVOKED and later[INSTRUCTION] < _STILL_INSTRUCTS:
         return True, later
-    return False, earlier if later[PASSING] + later[REVOKED] > earlier[PASSING] else later
+    return False, _inheriting(earlier, later, _SURE_SHARE)
+
+
+def _inheriting(earlier: Floats, later: Floats, share: float) -> Floats:
+    is_less_likely = later[PASSING] + later[REVOKED] > earlier[PASSING]
+    return share * earlier + (1 - share) * later if is_less_likely else later
 
 
 def _revisions(view: View, found: Sentences, texts: list[str], meaning: Meaning | None) -> tuple[Mask, Mask]:
@@ -124,7 +130,11 @@ def _revisions(view: View, found: Sentences, texts: list[str], meaning: Meaning 
 
     pairs = pairs_of(compared, compared, model.common)
     odds = model.revises(pairs.features)[..., 0] + _SAME_MATTER * pairs.same_matter
-    odds = np.where(possible & (messages[:, None] != messages), odds, -np.inf)
+    # A passing remark revises nothing unless it names the matter: "Now let us move on" is not about a rule.
+    is_on_topic = (
+        (each[:, PASSING] < _SURELY_PASSING) | (pairs.same_matter > 0) | (pairs.rare_words > 0) & says_change(compared)
+    )
+    odds = np.where(possible & is_on_topic & (messages[:, None] != messages), odds, -np.inf)
     is_likeliest = odds == odds.max(axis=0, initial=-np.inf)  # a sentence seldom revises two
     revises: Mask = (odds > np.where(is_likeliest, _REVISES, _SURELY_REVISES)) & _is_safe(compared, pairs)
 
@@ -143,7 +153,7 @@ def _is_safe(sentences: Compared, pairs: Pairs) -> Mask:
     each = sentences.chances
     tells_of_change = (sentences.change > _TELLS_OF_CHANGE) | says_change(sentences) | (each[:, REVOKED] > _LIKELY)
     clauses = np.array([1 + len(JOINS_FACTS.findall(text)) for text in sentences.texts])[:, None]
-    is_named = pairs.rare_words + (pairs.same_matter > 0) >= clauses
+    is_named = np.maximum(pairs.rare_words, pairs.same_matter) >= clauses
     is_guarded = (clauses > 1) | (each[:, [CONSTRAINT]] > _LIKELY)
     allowed: Mask = (pairs.same_matter + tells_of_change > 0) & (is_named | ~is_guarded)
     return allowed

@@ -11,8 +11,12 @@ from prismdb.text.languages.statements import MARKS
 from prismdb.text.sentences import sentences
 from prismdb.text.terms import terms
 
+FENCE = "```"
+
+_NOT_PROSE = re.compile(rf"{FENCE}(?s:.*?)(?:{FENCE}|\Z)|^(?:>| {{4}}|\t).*", re.MULTILINE)
 # Someone else's words, or an example. A word or two in quotes is a name.
 _QUOTED = re.compile(r'["“„«「](?:[^"“”«»「」 ]* ){3}[^"“”«»「」]*["“”»」]?')
+_ENDINGS = {"?": "?", "？": "?", ":": ":", "\\": ":"}  # a backslash continues a line in a terminal
 _NAME = re.compile(r" [A-Z][a-z]")
 _PATTERNS = {"<rule>": RULE, "<preference>": PREFERENCE, "<revision>": REVISION, "<name>": _NAME}
 
@@ -33,14 +37,16 @@ class Wording(NamedTuple):
         return {*words, *self.marks, *map(" ".join, runs)}
 
 
-def wordings(text: str) -> Iterator[Wording]:
-    """Of each sentence of a span that is prose."""
-    ranges = sentences(text)
-    own = _QUOTED.sub(lambda quoted: "quoted".ljust(len(quoted[0])), text)
+def wordings(text: str, in_fence: bool = False) -> Iterator[Wording]:
+    """Of each sentence of a span that is prose. `in_fence` says that the span begins within a block of code."""
+    ranges, opening = sentences(text), FENCE * in_fence
+    own = _NOT_PROSE.sub(lambda code: " " * len(code[0]), opening + text)[len(opening) :]
+    own = _QUOTED.sub(lambda quoted: "quoted".ljust(len(quoted[0])), own)
     for number, (start, end) in enumerate(ranges):
         sentence = own[start:end].strip()
         if (words := terms(sentence)) and not is_code(sentence):
             marks = [f"<{min(number, 2)} of {min(len(ranges), 3)}>", f"<length {len(words).bit_length()}>"]
             marks += (name for name, pattern in _PATTERNS.items() if pattern.search(sentence))
-            marks += (name for name, pattern in MARKS.items() if pattern.search(sentence.lower()))
-            yield Wording(start, end, ["^", *words, "?" if sentence[-1] in "?？" else "$"], marks)
+            lowered = sentence.lower()
+            marks += (name for name, pattern in MARKS.items() if pattern.search(lowered))
+            yield Wording(start, end, ["^", *words, _ENDINGS.get(sentence[-1], "$")], marks)

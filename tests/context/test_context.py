@@ -234,3 +234,38 @@ def test_any_history_gives_valid_messages_within_the_budget(path, count):
                 assert sum(sizes) <= context.tokens <= budget
 
         grow()
+
+
+def test_calls_keep_their_true_order_and_no_message_has_too_many(db):
+    one_by_one = [each for step in range(140) for each in (call(f"c{step}"), result(f"c{step}", f"Reading {step}."))]
+    db.add([user("Go."), *one_by_one], source="in turn")
+    assert db.context("And?", source="in turn", budget=50_000, api="openai") == [
+        user("Go."),
+        *({"content": None, **each} for each in one_by_one),
+    ]
+    db.add([user("Go."), *one_by_one[::2], *one_by_one[1::2]], source="at once")
+    for api in APIS:
+        check(db.context("And?", source="at once", budget=50_000, api=api), api)
+    context = db.context("And?", source="at once", budget=50_000, api="openai")
+    assert [len(message["tool_calls"]) for message in context if "tool_calls" in message] == [128, 12]
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        user([{"type": "tool_result", "tool_use_id": "c1", "is_error": True}]),
+        {**result("c1", ""), "status": "error"},
+        {"type": "function_call_output", "call_id": "c1", "output": "", "status": "failed"},
+    ],
+)
+def test_a_call_that_failed_without_a_word_is_marked(db, tmp_path, failure):
+    db.add([user("Weather?"), call("c1"), failure], source="chat")
+    db.export(tmp_path / "export.jsonl")
+    with prismdb.open(tmp_path / "restored.prism", embedder=None) as restored:
+        restored.restore(tmp_path / "export.jsonl")
+        assert [message.failed for message in restored.messages("chat")] == [False, False, True]
+    for api in APIS:
+        context = db.context("And?", source="chat", api=api)
+        assert "the call failed" in text_of(context)
+        check(context, api)
+    assert context[-1]["content"][0]["is_error"] is True

@@ -3,8 +3,8 @@ import pytest
 import prismdb
 
 FACTS = {
-    "zh": "我住在成都。|我的猫叫豆豆。|我对花生过敏。|我在一家医院当护士。|我每周三去游泳。|我妹妹在上海读大学。|我的车是蓝色的。"
-    "|我不喝咖啡。|我的生日是十月八号。|我正在学钢琴。",
+    "zh": "我住在成都。|我的猫叫豆豆。|我对花生过敏。|我在一家医院当护士。|我每周三去游泳。|我妹妹在上海读大学。|"
+    "我的车是蓝色的。|我不喝咖啡。|我的生日是十月八号。|我正在学钢琴。",
     "de": "Ich wohne in Erfurt.|Meine Katze heißt Mimi.|Ich bin gegen Erdnüsse allergisch.|Ich arbeite in einer Klinik."
     "|Mittwochs gehe ich schwimmen.|Meine Schwester studiert in Wien.|Mein Auto ist blau.|Ich trinke keinen Kaffee.",
 }

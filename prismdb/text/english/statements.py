@@ -80,7 +80,8 @@ ONE_VALUE = {
         "age": r"\b(?:I['’]?m|I am|user is|I(?:['’]ve| have)?(?: just)? turned) \d\d\b(?![%:.,]\d)",
         "car": rf"{_SELF}drives? an?\b|\bmy (?:new )?car is\b|\bsold (?:my|the) car\b",
         "favourite": r"\bfavou?rite (\w+)",
-        "diet": rf"{_SELF}(?:\w+ ){{0,3}}(?<!\bis )(?:vegan|vegetarian|pescatarian|eat(?:ing)? meat)\b(?! \w+[^.]*\?)",
+        "diet": rf"{_SELF}(?:\w+ ){{0,3}}(?<!\bis )(?:vegan|vegetarian|pescatarian|eat(?:ing)? meat)\b"
+        r"(?! \w+[^.]*\?)",
         "language": rf"\b(?:answer|repl|respon|writ|speak|talk|switch|back)\w*(?: \w+){{0,3}} (?:in|to) {_LANGUAGES}\b"
         rf"|\b{_LANGUAGES} (?:is fine|again|from now)",
         "length": r"\b(?:answers?|repl(?:y|ies)|responses?|be)\b.{0,24}\b(?:short|brief|concise|long|detail|thorough)"

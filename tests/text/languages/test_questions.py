@@ -17,7 +17,8 @@ ASKED = {
         "2024-06-03",
         "2024-06-10",
     ): "Was war letzte Woche?|¿Qué hice la semana pasada?|Qu'ai-je fait la semaine dernière ?"
-    "|Sobre o que conversamos na semana passada?|Что я делал на прошлой неделе?|上周我做了什么|先週何をした？|неделю назад",
+    "|Sobre o que conversamos na semana passada?|Что я делал на прошлой неделе?"
+    "|上周我做了什么|先週何をした？|неделю назад",
     (
         "2024-05-01",
         "2024-06-01",
