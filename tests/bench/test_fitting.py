@@ -12,7 +12,7 @@ from bench.quality.yardstick import key_passages
 
 def test_fit_writes_a_ranker_that_recall_takes(bench, beam, embedder, monkeypatch, tmp_path, path):
     monkeypatch.setattr(command, "default_embedder", lambda cache: embedder)
-    monkeypatch.setattr(lessons, "_LANGUAGES", ("german", "russian"))
+    monkeypatch.setattr(lessons, "_LANGUAGES", ("english", "russian"))
     monkeypatch.setattr(lessons, "_FACT_SHUFFLES", 0)
     monkeypatch.setitem(FITTED_ON, "100K", ("2",))
     monkeypatch.setattr(boosting, "TREES", 20)

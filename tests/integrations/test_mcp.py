@@ -90,11 +90,11 @@ def test_standard_output_holds_only_protocol_and_read_only_offers_no_writing(db,
         replies = [json.loads(server.stdout.readline()) for _ in range(2)]
         rest, _ = server.communicate(timeout=60)
     assert (rest, server.returncode) == (b"", 0)
-    assert [tool["name"] for tool in replies[1]["result"]["tools"]] == ["recall", "query", "read_source"]
+    assert [tool["name"] for tool in replies[1]["result"]["tools"]] == ["recall", "profile", "query", "read_source"]
 
 
 def test_only_forget_is_destructive_and_it_must_be_allowed(db):
-    assert list(tools_of(Client(build_server(db)))) == ["remember", "recall", "query", "read_source"]
+    assert list(tools_of(Client(build_server(db)))) == ["remember", "recall", "profile", "query", "read_source"]
     tools = tools_of(Client(build_server(db, allow_forget=True)))
     assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["forget"]
     assert not any({"scope", "path"} & tool.input_schema["properties"].keys() for tool in tools.values())

@@ -72,7 +72,8 @@ _SELF = (
 ONE_VALUE = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
-        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)? in|(?:based|resident) in|(?:moved|relocated)(?: \w+){{0,3}} to|settled in)\b",
+        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)? in|(?:based|resident) in"
+        r"|(?:moved|relocated)(?: \w+){0,3} to|settled in)\b",
         "employer": rf"{_SELF}(?:work(?:s|ing)?(?: now)? (?:at|for)|(?:started|job) at|joined|left \w+ for)\b"
         r"|\b(?:new job|now work (?:at|for)|(?:left|quit) my job)\b",
         "trade": rf"{_SELF}(?:work(?:s|ing)? as|retrained|retired|(?:been |got |was )?promoted)\b|\bnew job\b",
