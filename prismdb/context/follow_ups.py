@@ -11,8 +11,8 @@ from prismdb.planner.view import View
 from prismdb.recall.question import Question
 from prismdb.text.english.questions import BY_POSITION, REFERS_BACK
 from prismdb.text.english.statements import FOLLOW_UP
-from prismdb.text.languages import questions as foreign
-from prismdb.text.languages.guessing import has_other_script, latin_language
+from prismdb.text.languages import references as foreign
+from prismdb.text.languages.guessing import is_english
 from prismdb.text.sentences import sentences
 from prismdb.text.terms import keywords
 
@@ -34,10 +34,8 @@ def refers_back(text: str) -> bool:
 def leans_back(text: str) -> bool:
     """In doubt it does, since it is then searched for both with the earlier turns and without."""
     count = len(keywords(text))
-    is_short = count <= _FEW_KEYWORDS or (
-        len(text) <= _SHORT_CHARS and (has_other_script(text) or latin_language(text))
-    )
-    return bool(is_short) or (count <= _MOST_KEYWORDS and refers_back(text))
+    is_short = count <= _FEW_KEYWORDS or (len(text) <= _SHORT_CHARS and not is_english(text))
+    return is_short or (count <= _MOST_KEYWORDS and refers_back(text))
 
 
 def with_lead_in(question: Question, view: View, history: Ints) -> Question | None:

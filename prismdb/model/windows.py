@@ -29,6 +29,10 @@ class Window:
     phrase: str = ""
     yearly: bool = False
 
+    @property
+    def days(self) -> str:
+        return " to ".join(dict.fromkeys(str(moment.date()) for moment in (self.start, self.end - DAY)))
+
     def occurrences(self, first: datetime, last: datetime) -> list[tuple[datetime, datetime]]:
         """Each range that the phrase may mean in a history that runs from `first` to `last`, oldest first."""
         years = range(max(first.year - 1, MINYEAR), min(last.year + 2, MAXYEAR - 1))

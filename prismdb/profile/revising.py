@@ -9,7 +9,7 @@ import numpy as np
 from prismdb.model.columns import Floats, Mask
 from prismdb.profile.model import CONSTRAINT, INSTRUCTION, PASSING, REVOKED
 from prismdb.text.english.statements import ONE_VALUE, REVISION
-from prismdb.text.languages.guessing import has_other_script, latin_language
+from prismdb.text.languages.guessing import is_english
 from prismdb.text.languages.statements import MARKS
 from prismdb.text.terms import STOP_TERMS, terms
 
@@ -90,8 +90,7 @@ def _shortfall(values: Floats, among: Mask) -> Floats:
 
 def _trusted(sentences: Compared) -> Floats:
     """An English embedder finds any two texts in another language alike."""
-    is_english = [not has_other_script(text) and not latin_language(text) for text in sentences.texts]
-    return sentences.vectors * np.array(is_english, np.float32)[:, None]
+    return sentences.vectors * np.array(list(map(is_english, sentences.texts)), np.float32)[:, None]
 
 
 def _words(texts: Sequence[str], common: Container[str]) -> list[list[Collection[Hashable]]]:

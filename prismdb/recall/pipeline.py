@@ -1,8 +1,6 @@
 """From a question to a pack: gather candidates, give each its odds, and fit the likeliest into the budget."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import timedelta
 from time import perf_counter
 from typing import Any
 
@@ -14,17 +12,13 @@ from prismdb.packs.pack import PackItem
 from prismdb.packs.packing import CountTokens, Frame, Packed, pack_quotes
 from prismdb.planner.view import View
 from prismdb.recall.candidates import gather
+from prismdb.recall.days import day_odds, is_timely, within_project
 from prismdb.recall.features import features_of
 from prismdb.recall.matches import Matches
 from prismdb.recall.quoting import bundles
 from prismdb.recall.ranker import Candidates, Ranker
 from prismdb.recall.search import Search
 from prismdb.recall.selection import select
-from prismdb.recall.titles import in_project
-from prismdb.text.english.questions import OF_WORK
-
-_NARROW = timedelta(days=7)
-_ON_THE_DAY = 5  # in log odds
 
 
 class _Stopwatch:
@@ -41,7 +35,7 @@ def recall(
     search: Search, ranker: Ranker, budget: int, count_tokens: CountTokens, words_only: bool
 ) -> tuple[Packed, dict[str, Any]]:
     """The pack, and its trace. `words_only` has it say that the embedder failed."""
-    watch, search = _Stopwatch(), _within_project(search)
+    watch, search = _Stopwatch(), within_project(search)
     question = search.question
     found = gather(search, budget)
     watch.lap("gather")
@@ -53,8 +47,10 @@ def recall(
     else:
         candidates = Candidates(found.texts, features_of(found))
         log_odds = _checked(ranker.log_odds(candidates), len(found))
-        frame = frame._replace(strong=ranker.is_strong(candidates, log_odds) or not question.has_subject)
-        log_odds = log_odds + _day_odds(found)
+        frame = frame._replace(
+            strong=ranker.is_strong(candidates, log_odds) if question.has_subject else is_timely(found)
+        )
+        log_odds = log_odds + day_odds(found)
         chosen = select(found, log_odds)
         watch.lap("rank")
         packed = pack_quotes(bundles(found, chosen, budget, count_tokens), budget, count_tokens, frame)
@@ -75,24 +71,6 @@ def recall(
         "signals": signals,
         "ms": watch.laps,
     }
-
-
-def _within_project(search: Search) -> Search:
-    """A question that names only a time and a project asks for that project's turns, which seldom say its name."""
-    view, question = search.view, search.question
-    words = " ".join(word for word in question.beside_window.split() if not OF_WORK.fullmatch(word))
-    if not words or not (sources := in_project(view, words)).any():
-        return search
-    theirs = sources[view.catalog.messages.source][view.catalog.passages.message]
-    return Search(view.narrowed(theirs), replace(question, has_subject=False), search.embedded)
-
-
-def _day_odds(found: Matches) -> Floats:
-    """The ranker allows for a month that is misremembered. People are seldom wrong about a day or a week."""
-    window = found.search.question.window
-    is_narrow = window is not None and window.end - window.start <= _NARROW
-    timely = found.search.in_window[found.messages] if is_narrow else np.zeros(len(found), np.float32)
-    return _ON_THE_DAY * timely**2
 
 
 def _checked(log_odds: object, count: int) -> Floats:

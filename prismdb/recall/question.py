@@ -8,7 +8,7 @@ from prismdb.model.errors import InputError
 from prismdb.model.windows import Window
 from prismdb.text.english import questions
 from prismdb.text.english.dates import find_window
-from prismdb.text.languages.guessing import has_other_script, latin_language
+from prismdb.text.languages.guessing import is_english, latin_language
 from prismdb.text.languages.questions import read_foreign
 from prismdb.text.sentences import sentences
 from prismdb.text.terms import STOP_TERMS, keywords, terms, words_of
@@ -26,6 +26,7 @@ OVERVIEWS = (ORDERING, SUMMARY)
 
 _READ_CHARS = 2_000  # of a longer question, the two ends are read: that is where people ask
 _MOST_PARTS = 6
+_CLAUSE = re.compile(r"(?:[^,;.!?，。！？]|[,.](?= ?\d)|(?<=\d)\.)+[?？]?")
 _VAGUE_TERMS = STOP_TERMS.union(terms(questions.VAGUE_WORDS))
 
 # The first that matches decides.
@@ -65,11 +66,12 @@ class Question:
     step: int  # 1 for "what did I say after…", -1 for "before", else 0
     window: Window | None
     beside_window: str  # what else a question names, if it names a time
+    asks_of_window: bool  # not so in "I lost my key yesterday, what is the locker's code?"
     about_me: bool  # "Tell me about myself"
 
     @property
     def in_english(self) -> bool:
-        return not self.language and not has_other_script(self.text)
+        return is_english(self.text)
 
     @property
     def is_overview(self) -> bool:
@@ -124,8 +126,21 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
         0 if not turn else 1 if turn[1].lower() == "after" else -1,
         window,
         named if window else "",
+        bool(window) and _asks_of_a_time(text, now),
         about_me,
     )
+
+
+def _asks_of_a_time(text: str, now: datetime) -> bool:
+    """Whether the time stands in the clause that asks, or by itself: "Yesterday, what did I cook?"."""
+    clauses = _CLAUSE.findall(text)[-_MOST_PARTS:]
+    asking = [clause for clause in clauses if clause[-1] in "?？"] or clauses[-1:]
+    for clause in clauses:
+        foreign = read_foreign(clause, now)
+        window = foreign.window if foreign else find_window(clause, now)
+        if window and (clause in asking or not (foreign.subject if foreign else _named(clause, window))):
+            return True
+    return False
 
 
 def _named(text: str, window: Window | None) -> str:

@@ -31,7 +31,7 @@ def in_project(view: View, words: str) -> Mask:
     asked = view.analyzer.content_terms(words)
     named: Mask = np.logical_and.reduce(titled(view, tuple(asked)), initial=bool(asked))
     for source in np.flatnonzero(named).tolist():
-        named[source] = set(asked) <= set(view.analyzer.terms(project_of(view, source) or ""))
+        named[source] = asked == view.analyzer.content_terms(project_of(view, source) or "")
     return named
 
 

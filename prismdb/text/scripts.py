@@ -14,6 +14,7 @@ INDIC = "\u0900-\u0963\u0966-\u0dff"
 CYRILLIC = "\u0400-\u052f"
 
 _AS_RUSSIAN = str.maketrans("ёіїє", "еиие")  # so that Ukrainian endings are known too
+_RUSSIAN_PASSES = 4  # one cuts "ресторан" as if it were a verb, but leaves it whole in "ресторане"
 # tantivy's Arabic stemmer takes off the article or one other prefix, so a noun's stem would depend on its article.
 _ARABIC_ARTICLE = re.compile(r"\b[وف]?(?:[بك]?ال|لل)(?=\w\w)")
 _ARABIC_OWNED = re.compile(r"(?<=\w{3})ت(?:ي|ك|ه|ها|نا|كم|هم)\b")
@@ -22,7 +23,10 @@ _INDIC_ENDING = re.compile(r"(?<=..)\W+\Z")  # vowel signs, which `\w` leaves ou
 
 @cache
 def stemmer(language: str) -> TextAnalyzer:
-    return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stemmer(language)).build()
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    for _ in range(_RUSSIAN_PASSES if language == "russian" else 1):
+        builder = builder.filter(Filter.stemmer(language))
+    return builder.build()
 
 
 def _stems(language: str, words: str) -> str:

@@ -20,11 +20,29 @@ _SAMPLE = (
 
 # The languages of Latin script that tantivy can stem, by their codes and its names.
 _LATIN = {
-    **{"da": "danish", "de": "german", "es": "spanish", "fi": "finnish", "fr": "french", "hu": "hungarian"},
-    **{"it": "italian", "nb": "norwegian", "nl": "dutch", "no": "norwegian", "pt": "portuguese", "ro": "romanian"},
-    **{"sv": "swedish", "tr": "turkish"},
+    "da": "danish",
+    "de": "german",
+    "es": "spanish",
+    "fi": "finnish",
+    "fr": "french",
+    "hu": "hungarian",
+    "it": "italian",
+    "nb": "norwegian",
+    "nl": "dutch",
+    "no": "norwegian",
+    "pt": "portuguese",
+    "ro": "romanian",
+    "sv": "swedish",
+    "tr": "turkish",
 }
 WITH_STOP_WORDS = tuple(sorted(set(_LATIN.values()) - {"romanian", "turkish"}))
+# Where people leave accents out, all are dropped before stemming. The stemmers know these endings only with them.
+_ENDINGS = {
+    "french": {"ee(s?)": r"ée\1", "ite(s?)": r"ité\1", "iere(s?)": r"ière\1", "erent": "èrent"},
+    "italian": {"ita": "ità"},
+    "portuguese": {"c(?:ao|oes)": "ção", "(?:ao|oes)": "ão", "encia(s?)": r"ência\1", "avel": "ável", "ivel": "ível"},
+    "spanish": {"cion": "ción", "ia(s|n|mos)?": r"ía\1", "io": "ió", "abamos": "ábamos"},
+}
 # These need no setting: it is English, or known by its script.
 _BY_DEFAULT = ("en", "ar", "el", "he", "hi", "ja", "ko", "ru", "ta", "th", "uk", "zh")
 
@@ -81,7 +99,8 @@ class Analyzer:
     def __init__(self, language: str) -> None:
         self._is_english = language == STEMMER
         stem, fold = Filter.stemmer(language), (Filter.ascii_fold(), Filter.lowercase())
-        # Other stemmers know an ending by its accents. In English, "café" and "cafe" are one word.
+        self._endings = [(re.compile(rf"{plain}\b"), right) for plain, right in _ENDINGS.get(language, {}).items()]
+        self._drops_accents = self._is_english or language in _ENDINGS
         self._latin = _pipeline(*fold, stem) if self._is_english else _pipeline(stem, *fold)
         self._stop_words = stop_filter("russian", *{language}.intersection(WITH_STOP_WORDS))
         self.stop_terms = frozenset(self.terms(STOP_WORDS) if self._is_english else ())
@@ -107,7 +126,9 @@ class Analyzer:
     def _terms(self, words: str) -> list[str]:
         if not words.isascii():
             words = stemmed_by_script(words)
-            words = _unaccented(words) if self._is_english else words
+            words = _unaccented(words) if self._drops_accents else words
+        for plain, right in self._endings:
+            words = plain.sub(right, words)
         return self._latin.analyze(words)
 
     @property

@@ -203,3 +203,26 @@ def test_a_day_in_a_project_brings_that_projects_turns(db, tmp_path, question):
 def test_of_what_is_said_every_day_the_named_days_comes_first(db, question):
     cook(db, {f"dish{day}": date(2024, 3, day) for day in range(1, 22)})
     assert "dish20" in db.recall(question, now="2024-03-21", budget=40).text
+
+
+def test_a_projects_name_hides_nothing_that_was_said_of_it_elsewhere(db):
+    db.add(
+        {"role": "user", "content": "Fix the login.", "timestamp": "2024-03-04"},
+        source="log",
+        metadata={"cwd": "/w/shop-api"},
+    )
+    said = ["I bought a lamp at the shop.", "The shop API is slow."]
+    db.add([{"role": "user", "content": text, "timestamp": "2024-03-04"} for text in said], source="chat")
+    assert said[0] in db.recall("What did I say about the shop yesterday?", now="2024-03-05").text
+    pack = db.recall("What did I say about shop-api yesterday?", now="2024-03-05")
+    assert {item.text for item in pack.items} == {"Fix the login.", said[1]}
+
+
+def test_a_day_that_is_mentioned_in_passing_is_not_favoured(db):
+    db.add({"role": "user", "content": "My locker code is 4471.", "timestamp": "2024-01-01"})
+    db.add([{"role": "user", "content": f"The gym has {n} bikes.", "timestamp": "2024-03-05"} for n in range(6)])
+    assert "4471" in db.recall("I'm going to the gym today, what's my locker code?", now="2024-03-05", budget=60).text
+
+
+def test_what_was_said_only_after_the_day_is_no_strong_answer(db):
+    assert cook(db).recall("What did we discuss yesterday?", now="2024-03-04").confidence != "strong"

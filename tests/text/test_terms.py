@@ -1,6 +1,6 @@
 import pytest
 
-from prismdb.text.terms import keywords, terms
+from prismdb.text.terms import Analyzer, keywords, terms
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,8 @@ def test_vowel_signs_stay_in_their_word():
     [
         ("Казани", "Казань"),
         ("новой", "новый"),
+        ("ресторане", "ресторан"),
+        ("Иванова", "Иванов"),
         ("школі", "школа"),
         ("Αθήνας", "Αθήνα"),
         ("الكتاب", "كتاب"),
@@ -60,3 +62,19 @@ def test_languages_named_with_signs_differ():
 def test_keywords_drop_stop_words_unless_nothing_else_is_left():
     assert keywords("What is the deadline of the deadline?") == terms("deadline")
     assert keywords("to be") == ["to", "be"]
+
+
+@pytest.mark.parametrize(
+    ("language", "forms"),
+    [
+        ("es", "información informacion informaciones"),
+        ("es", "García Garcia"),
+        ("fr", "université universite universités"),
+        ("fr", "mangé manger mangées mange"),
+        ("pt", "informação informacao informações"),
+        ("pt", "São Sao"),
+        ("de", "Häuser Hauser Haus"),
+    ],
+)
+def test_a_languages_stems_hold_with_accents_and_without(language, forms):
+    assert len(set(Analyzer.of(language).terms(forms))) == 1

@@ -27,5 +27,11 @@ def latin_language(text: str) -> str | None:
     return best
 
 
-def has_other_script(text: str) -> bool:
-    return bool(_OTHER_SCRIPT.search(text))
+def is_english(text: str) -> bool:
+    """Where none of its words is known as English, one sign of another language is enough."""
+    if _OTHER_SCRIPT.search(text) or latin_language(text):
+        return False
+    words = words_of(text)
+    listed = words.split()
+    has_a_sign = "¿" in text or len(stop_filter(*WITH_STOP_WORDS).analyze(words)) < len(listed)
+    return bool(english_words(listed)) or not has_a_sign

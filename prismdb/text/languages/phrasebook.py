@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from prismdb.text.scripts import UNSPACED
-
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 WEEKDAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
 MONTH = f"(?:{'|'.join(MONTHS)})"
-UNIT = "(?:DAY|WEEKEND|WEEK|MONTH|YEAR)"
+UNIT = "(?:DAYS?|WEEKEND|WEEK|MONTH|YEAR)"
 COUNT = r"(?:\d{1,3}|FEW)"
 PERIOD = f"(?:{UNIT}|{'|'.join(WEEKDAYS)}|{MONTH})"
 
@@ -35,6 +33,7 @@ class Phrasebook:
     order: Mapping[str, str]  # applied in turn, to what `words` gave
     vague: str  # words of asking and telling, which name no subject
     about_me: str
+    is_spaced: bool = True
 
     def in_english(self, text: str) -> str:
         """The text's words for dates. Every other word stays as it is."""
@@ -48,8 +47,8 @@ class Phrasebook:
         """The same without the others, which English rules could misread."""
         return _UNTRANSLATED.sub("x", self.in_english(text))
 
-    def known_words(self, text: str) -> list[str]:
-        return [word[0] for word in self._words.finditer(text)]
+    def months_in(self, text: str) -> int:
+        return len(re.findall(MONTH, self.in_english(text)))
 
     def unknown_words(self, text: str) -> str:
         return self._vague.sub(" ", self._words.sub(" ", text))
@@ -66,5 +65,4 @@ class Phrasebook:
         return self._any("|".join(sorted(self.vague.split(), key=len, reverse=True)))
 
     def _any(self, pattern: str) -> re.Pattern[str]:
-        is_spaced = not re.search(f"[{UNSPACED}]", self.vague)
-        return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)" if is_spaced else pattern)
+        return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)" if self.is_spaced else pattern)

@@ -7,6 +7,10 @@ from hypothesis import strategies as st
 from prismdb.recall.question import understand
 
 NOW = datetime(2024, 6, 12, 10)  # a Wednesday
+FALSE_FRIENDS = (
+    "Mars 2020 rover|What did I say about 五月天?|目前天津的房价|查一下周末的安排|这周围有什么好吃的|日本月薪多少"
+    "|我在网上一个月花多少钱|¿Cuál es el último día para pagar?|Meu filho faz 5 anos, que presente dou?"
+)
 ASKED = {
     (
         "2024-06-11",
@@ -65,10 +69,44 @@ def test_words_that_only_look_like_a_time_are_none(question):
 
 @pytest.mark.parametrize(
     ("question", "english"),
-    [("Who made Die Hard?", True), ("im so done w today", True), ("Wie heißt mein Hund?", False), ("Где я?", False)],
+    [
+        ("Who made Die Hard?", True),
+        ("im so done w today", True),
+        ("Wie heißt mein Hund?", False),
+        ("Где я?", False),
+        ("Meine Blutgruppe?", False),
+        ("¿Tengo hijos?", False),
+        ("son dog van", True),
+    ],
 )
 def test_a_question_is_english_unless_it_shows_otherwise(question, english):
     assert understand(question, now=NOW).in_english == english
+
+
+@pytest.mark.parametrize(
+    ("question", "days"),
+    [
+        ("deploys since August 2023", "2023-08-01 to 2024-06-12"),
+        ("April 3 - May 5 expenses", "2024-04-03 to 2024-05-05"),
+        ("3 mai 2023", "2023-05-03"),
+        ("3-го мая", "2024-05-03"),
+        ("el primero de mayo", "2024-05-01"),
+        ("na segunda passada", "2024-06-10"),
+        ("en los últimos días", "2024-06-07 to 2024-06-12"),
+        ("十二天前", "2024-05-31"),
+        ("二十天前", "2024-05-23"),
+        ("大前天", "2024-06-09"),
+        ("五月二十日", "2024-05-20"),
+        ("一昨年", "2022-01-01 to 2022-12-31"),
+        ("一昨日", "2024-06-10"),
+        ("上周三", "2024-06-03 to 2024-06-09"),
+        ("3月から4月まで", "2024-03-01 to 2024-04-30"),
+        *((question, None) for question in FALSE_FRIENDS.split("|")),
+    ],
+)
+def test_a_date_is_read_whole_or_not_at_all(question, days):
+    window = understand(question, now=NOW).window
+    assert (window and window.days) == days
 
 
 @given(st.lists(st.sampled_from(" ".join(ASKED.values()).replace("|", " ").split()), max_size=8), st.datetimes())

@@ -1,0 +1,45 @@
+"""What it means that a question asks about a day."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+
+from prismdb.model.columns import Floats
+from prismdb.planner.retrieval import by_text
+from prismdb.recall.matches import Matches
+from prismdb.recall.search import Search
+from prismdb.recall.titles import in_project
+from prismdb.text.english.questions import OF_WORK
+
+_NARROW = timedelta(days=7)
+_ON_THE_DAY = 5  # in log odds
+_MOST_MENTIONS = 64
+
+
+def within_project(search: Search) -> Search:
+    """A question that names only a time and a project asks for that project's turns, which seldom say its name."""
+    view, question = search.view, search.question
+    name = " ".join(word for word in question.beside_window.split() if not OF_WORK.fullmatch(word))
+    if not name or not (sources := in_project(view, name)).any():
+        return search
+    owners = view.catalog.passages.message
+    timely = view.narrowed(search.in_window[owners] == 1)
+    wanted = timely.passages & sources[view.catalog.messages.source][owners]
+    if not wanted.any():
+        return search
+    wanted[by_text(timely, (), _MOST_MENTIONS, [view.analyzer.terms(name)]).rows] = True
+    return Search(view.narrowed(wanted), replace(question, has_subject=False), search.embedded)
+
+
+def day_odds(found: Matches) -> Floats:
+    """The ranker allows for a month that is misremembered. People are seldom wrong about a day or a week."""
+    question = found.search.question
+    if question.window and question.asks_of_window and question.window.end - question.window.start <= _NARROW:
+        return _ON_THE_DAY * found.search.in_window[found.messages] ** 2
+    return np.zeros(len(found), np.float32)
+
+
+def is_timely(found: Matches) -> bool:
+    """False if a time was named, and nothing here was said then."""
+    return not found.search.question.window or bool((found.search.in_window[found.messages] == 1).any())
