@@ -22,7 +22,7 @@ from prismdb.model.errors import InputError
 from prismdb.model.query import Query
 from prismdb.model.times import Instant
 from prismdb.model.zones import Clock, Zone
-from prismdb.packs.pack import EvidencePack
+from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.packs.packing import Packed
 from prismdb.planner.arguments import open_view
 from prismdb.planner.view import View
@@ -67,10 +67,7 @@ class Asker:
             view = View(read.indexes, self.clock.zone)
             history = history_before(view, source, text)
             view = context.quotable(view, source, history, options.all_sources)
-            statements, vector = statements_in(view, read.meaning), read.vectors.get(questions[-1].text)
-            quoter = Quoter(
-                questions, vector, statements, read.meaning, read.recall, read.pack, Audit.of, self.engine.count_tokens
-            )
+            quoter = Quoter(read, questions, statements_in(view, read.meaning), self.engine.count_tokens)
             return context.build(view, history, quoter, budget, options)
 
     def _understand(self, text: str, intent: str | None) -> Question:
@@ -115,6 +112,9 @@ class _Read:
         asked = {"question": question.text, "intent": question.intent} if question else {}
         return self._evidence(view, packed, {"question": _PROFILE_TITLE, "intent": SUMMARY} | asked | trace)
 
+    def audit(self, view: View, items: Sequence[PackItem]) -> Audit:
+        return Audit.of(view, items)
+
     def _evidence(self, view: View, packed: Packed, trace: dict[str, Any]) -> EvidencePack:
         trace |= {"embedding": self.embedding, "pending": self.asker.engine.pending(self.indexes)}
-        return EvidencePack(*packed, trace["intent"], trace, Audit.of(view, packed.items), self.asker.timezone)
+        return EvidencePack(*packed, trace["intent"], trace, self.audit(view, packed.items), self.asker.timezone)

@@ -18,7 +18,7 @@ from bench.embedders import Vectors, default_embedder
 from bench.finding import find_conversations, is_fitted_on
 from bench.fitting.statements import Sentence, working_sentences, written_sentences
 from prismdb.profile.model import CHANGE, PASSING, REVOKED, Network, chances, cue_weight
-from prismdb.profile.revising import Compared, pairs_of
+from prismdb.profile.revising import Compared, Pairs, Traits
 
 Numbers = NDArray[np.int64]
 
@@ -139,7 +139,7 @@ def _fit_revising(
             own.setdefault((each.writer, each.turn.person), []).append(row)
         elif each.turn.kind == people.PASSING and max(by_wording[row, CHANGE], -by_wording[row, PASSING]) > -3:
             rivals.setdefault(each.turn.language, []).append(row)
-    features, labels, dice = [], [], random.Random(0)
+    features, labels, dice, known = [], [], random.Random(0), frozenset(common)
     for rows in own.values():
         earlier = [row for row in rows if sentences[row].kind != REVOKED]
         later = rows + dice.choices(rivals[sentences[rows[0]].turn.language], k=_RIVALS)
@@ -149,11 +149,14 @@ def _fit_revising(
             scores = chances(by_wording[:, :CHANGE] + share * by_meaning)
             sides = (
                 Compared(
-                    [sentences[row].text for row in side], scores[side], by_wording[side, CHANGE], share * centred[side]
+                    [Traits.of(sentences[row].text, known) for row in side],
+                    scores[side],
+                    by_wording[side, CHANGE],
+                    share * centred[side],
                 )
                 for side in (earlier, later)
             )
-            features.append(pairs_of(next(sides), next(sides), frozenset(common)).features[revised | ~same])
+            features.append(Pairs(*sides).features()[revised | ~same])
             labels.append(revised[revised | ~same])
     return _fit_network(np.concatenate(features), np.concatenate(labels), size=16, alpha=0.003, rounds=25)
 

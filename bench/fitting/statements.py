@@ -8,7 +8,7 @@ from bench.cases import people
 from bench.data import BEAM_TIERS, LOGS, Conversation
 from prismdb.ingest.spans import cut_spans
 from prismdb.profile.model import INSTRUCTION, KINDS, PASSING, REVOKED
-from prismdb.profile.wording import FENCE, Wording, wordings
+from prismdb.profile.wording import Wording, wordings
 
 _SPAN_BYTES = 504
 _FIRST_SPANS = 4
@@ -40,7 +40,7 @@ def written_sentences(writer: str) -> Iterator[Sentence]:
         if turn.earlier:
             spans.append((turn.earlier, turn.stale, INSTRUCTION if kind == REVOKED else kind, False))
         for span, needle, its_kind, replaces in spans:
-            for wording in wordings(span):
+            for wording in wordings(span, [(0, len(span))]):
                 if needle and wording.start <= span.index(needle) < wording.end:
                     yield Sentence(writer, turn, span, wording, its_kind, number, replaces)
                 else:
@@ -54,13 +54,12 @@ def working_sentences(conversations: Sequence[Conversation]) -> Iterator[Sentenc
     """
     for conversation in (each for each in conversations if each.tier in (*BEAM_TIERS, LOGS)):
         prompts = (message["content"] for message in conversation.messages() if message["role"] == "user")
-        spans = [
-            (text[start:end], text.count(FENCE, 0, start) % 2 == 1)
-            for text in prompts
-            for start, end in cut_spans(text, _SPAN_BYTES, [])[:_FIRST_SPANS]
-        ]
-        for span, in_fence in random.Random(0).sample(spans, min(len(spans), _SPANS_A_CONVERSATION)):
-            found = list(wordings(span, in_fence))
+        spans = [(text, span) for text in prompts for span in cut_spans(text, _SPAN_BYTES, [])[:_FIRST_SPANS]]
+        for text, (start, end) in random.Random(0).sample(spans, min(len(spans), _SPANS_A_CONVERSATION)):
+            span = text[start:end]
+            found = [
+                each._replace(start=each.start - start, end=each.end - start) for each in wordings(text, [(start, end)])
+            ]
             if all(mark in _ORDINARY_MARKS for each in found for mark in each.marks if not mark[-2].isdigit()):
                 turn = people.Turn(people.PASSING, span)
                 yield from (Sentence(str(conversation), turn, span, each, PASSING, None, False) for each in found)

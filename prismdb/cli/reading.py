@@ -64,7 +64,7 @@ def _print_pack(
         if error := pack.trace["embedding"].get("error"):
             note(f"Searched by words alone: {error}")
         if not pack.found:
-            _explain_nothing(memory, advice)
+            _explain_nothing(memory, "no quote fits the budget" if pack.trace["candidates"] else advice)
     if html:
         write_private(html, pack.to_html())
     if target.as_json:

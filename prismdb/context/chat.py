@@ -36,6 +36,7 @@ class ToolUse:
     output: str
     failed: bool
     parallel: bool
+    order: int  # of the call, since results may come back in another
 
 
 Entry = Speech | ToolUse
@@ -53,7 +54,7 @@ def as_text(entries: Sequence[Entry]) -> list[ChatMessage]:
 def as_openai(entries: Sequence[Entry]) -> list[ChatMessage]:
     messages: list[ChatMessage] = []
     for run in _runs(_with_valid_calls(entries)):
-        uses = [entry for entry in run if isinstance(entry, ToolUse)]
+        uses = _uses(run)
         if not uses:
             messages.append(_spoken(run))
             continue
@@ -76,7 +77,7 @@ def as_anthropic(entries: Sequence[Entry]) -> list[ChatMessage]:
             messages.append({"role": role, "content": blocks})
 
     for run in _runs(_with_valid_calls(entries)):
-        if uses := [entry for entry in run if isinstance(entry, ToolUse)]:
+        if uses := _uses(run):
             add(
                 ASSISTANT, [{"type": "tool_use", "id": u.id, "name": u.name, "input": json.loads(u.call)} for u in uses]
             )
@@ -110,6 +111,10 @@ def _runs(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
         run.append(entry)
     if run:
         yield run
+
+
+def _uses(run: list[Entry]) -> list[ToolUse]:
+    return sorted((entry for entry in run if isinstance(entry, ToolUse)), key=lambda use: use.order)
 
 
 def _speaker(entry: Entry) -> str | None:

@@ -28,7 +28,7 @@ _SERIES = re.compile(r"[,;、，][^.\n]{2,200}(?:[,;、，]| and | or )")
 
 
 def refers_back(text: str) -> bool:
-    return bool(REFERS_BACK.search(text) or FOLLOW_UP.match(text)) or len(keywords(text)) <= 1
+    return bool(REFERS_BACK.search(text) or FOLLOW_UP.match(text))
 
 
 def leans_back(text: str) -> bool:

@@ -1,7 +1,8 @@
 """What is quoted for a new message: the standing instructions, and all that bears on it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -16,35 +17,49 @@ from prismdb.profile.model import CONSTRAINT, INSTRUCTION, Meaning
 from prismdb.profile.packing import by_likelihood, statement_quote
 from prismdb.profile.statements import Statement, Statements
 from prismdb.recall.question import REQUEST, Question
+from prismdb.text.english.questions import OWNED
 
 _INSTRUCTS = 0.75  # to follow a passing order for ever does more harm than a stray fact in a profile
 _SURE = 4  # log odds
 _CONSTRAINS = 0.1
 _BEARS_ON = -0.06  # a centred cosine; what a request must respect is seldom what it is about
 _NEAR = 0.03  # the same, for a question that does not seem to be a request
-_SURE_CONSTRAINT = 0.15  # what it is worth, in cosines
+_SURE_CONSTRAINT = 0.6  # such a one comes with any request, as far as there is room
+_SURENESS = 0.15  # what being sure of a constraint is worth, in cosines
 _CONSTRAINT_SHARE, _LIST_SHARE = 0.3, 0.6  # of the room for quotes
 _LABEL = "\n[2024-01-01 Mon]\n[10] assistant: "
 
 
+class Reads(Protocol):
+    """One state of a scope, with vectors for what is asked of it."""
+
+    @property
+    def vectors(self) -> Mapping[str, Floats]: ...
+
+    @property
+    def meaning(self) -> Meaning | None: ...
+
+    def recall(self, view: View, question: Question, budget: int) -> EvidencePack: ...
+
+    def pack(self, view: View, statements: Sequence[Statement], budget: int) -> EvidencePack: ...
+
+    def audit(self, view: View, items: Sequence[PackItem]) -> Audit: ...
+
+
 @dataclass(frozen=True)
 class Quoter:
-    """`questions` are the new message and, for a follow-up, the same with its lead-in. `vector` is the last one's."""
+    """`questions` are the new message and, for a follow-up, the same with its lead-in."""
 
+    reads: Reads
     questions: Sequence[Question]
-    vector: Floats | None
     statements: Statements
-    meaning: Meaning | None
-    recall: Callable[[View, Question, int], EvidencePack]
-    pack: Callable[[View, Sequence[Statement], int], EvidencePack]
-    audit: Callable[[View, Sequence[PackItem]], Audit]
     count_tokens: CountTokens
 
     def instructions(self, view: View, budget: int) -> EvidencePack | None:
         """The same whatever is asked. If not all fit, the surest come first, and of those the newest."""
         rules = [each for each in self.statements.in_force if each.chances[INSTRUCTION] >= _INSTRUCTS]
         rules = sorted(_visible(view, rules), key=lambda each: round(min(each.log_odds, _SURE) / 2))[::-1]
-        return pack if rules and budget > 0 and (pack := self.pack(view, rules, budget)).found else None
+        return pack if rules and budget > 0 and (pack := self.reads.pack(view, rules, budget)).found else None
 
     def recalled(self, view: View, history: Ints, standing: EvidencePack | None, budget: int) -> EvidencePack:
         """Its marks go on from those of the `standing` instructions."""
@@ -53,13 +68,14 @@ class Quoter:
         constraints = [statement_quote(view, each) for each in self._constraints(view)]
         listed = self._within(latest_list(asked, view, history), int(budget * _LIST_SHARE))
         leading = listed + self._within(constraints, int(budget * _CONSTRAINT_SHARE))
-        own, *with_lead_in = (self.recall(view, question, budget) for question in self.questions)
+        own, *with_lead_in = (self.reads.recall(view, question, budget) for question in self.questions)
         if not (with_lead_in or leading or shown):
             return own
         # A lead-in matches its own past, which says nothing of a question on a new subject.
-        if listed or (refers_back(asked.text) and any(pack.confidence == "strong" for pack in with_lead_in)):
+        is_found = listed or any(pack.confidence == "strong" for pack in with_lead_in)
+        if is_found and refers_back(asked.text) and not OWNED.search(asked.text):
             own = replace(own, confidence="strong")
-        own = replace(own, _audit=own._audit.joined(self.audit(view, leading)))
+        own = replace(own, _audit=own._audit.joined(self.reads.audit(view, leading)))
         return merge_packs([*with_lead_in, own], budget, self.count_tokens, leading, first_mark=len(shown) + 1)
 
     def _without_rules(self, view: View, shown: Sequence[PackItem]) -> View:
@@ -77,14 +93,18 @@ class Quoter:
         found = _visible(view, (each for each in self.statements.in_force if each.chances[CONSTRAINT] >= _CONSTRAINS))
         if not found or (asked.of_the_past and asked.intent != REQUEST):
             return []
-        if self.vector is None or self.meaning is None or not asked.in_english:
-            return by_likelihood(found) if not asked.needs_memory else []
-        spans = np.array([each.span for each in found])
-        cosines = self.meaning.centred(view.indexes.vectors.of(spans)) @ self.meaning.centred(self.vector)
-        cosines[~view.catalog.embedded[spans]] = _BEARS_ON
-        least = _BEARS_ON if asked.intent == REQUEST else _NEAR
-        merits = cosines + _SURE_CONSTRAINT * np.array([each.chances[CONSTRAINT] for each in found])
-        return [found[number] for number in np.argsort(-merits, kind="stable") if cosines[number] >= least]
+        meaning, vectors = self.reads.meaning, self.reads.vectors
+        if meaning is None or asked.text not in vectors or not asked.in_english:
+            return by_likelihood(found)
+        spans, sureness = (
+            np.array([each.span for each in found]),
+            np.array([each.chances[CONSTRAINT] for each in found]),
+        )
+        wanted = meaning.centred(np.array([vectors[question.text] for question in self.questions]))
+        cosines = (meaning.centred(view.indexes.vectors.of(spans)) @ wanted.T).max(axis=1)
+        bears = (cosines >= _BEARS_ON) | (sureness > _SURE_CONSTRAINT) if asked.intent == REQUEST else cosines >= _NEAR
+        bears |= ~view.catalog.embedded[spans]
+        return [found[number] for number in np.argsort(-cosines - _SURENESS * sureness, kind="stable") if bears[number]]
 
     def _within(self, quotes: Sequence[PackItem], budget: int) -> list[PackItem]:
         costs = np.cumsum([self.count_tokens(_LABEL + quote.text) for quote in quotes])

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from prismdb.model.columns import Ints
 from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_CALL, TOOL_RESULT, USER, StoredMessage
 from prismdb.planner.view import View
@@ -24,8 +26,11 @@ class Step:
 def history_before(view: View, source: str, question: str) -> Ints:
     """The source's messages, less the question if it was stored first: the caller sends that."""
     history, catalog = view.history(source), view.catalog
-    is_stored = len(history) and catalog.messages.role[history[-1]] == USER
-    return history[:-1] if is_stored and catalog.content(history[-1]).strip() == question.strip() else history
+    spoken = np.flatnonzero(catalog.messages.role.codes[history] != catalog.messages.role.code(SYSTEM))[-1:]
+    for last in history[spoken].tolist():
+        if catalog.messages.role[last] == USER and catalog.content(last).strip() == question.strip():
+            return np.delete(history, spoken)
+    return history
 
 
 def newest_steps(view: View, history: Ints, turns: int, most: int) -> list[Step]:

@@ -28,7 +28,6 @@ from prismdb.storage.paths import resolved
 
 T = TypeVar("T")
 
-_LESSON_SECONDS = 3
 _engines: "WeakSet[Engine]" = WeakSet()
 
 
@@ -142,9 +141,7 @@ class Engine:
                 self.maintenance.request(scope)
 
     def learned(self, lesson: Lesson[T]) -> T | None:
-        """None without an embedder, or if it fails. It leaves a part of a reader's wait for the question."""
-        with deadline(time.monotonic() + _LESSON_SECONDS):
-            return self.embedder.learned(lesson) if self.embedder and not self.store.closed else None
+        return self.embedder.learned(lesson) if self.embedder and not self.store.closed else None
 
     def pending(self, indexes: Indexes) -> dict[str, int]:
         """The work that a read of the scope would have gained from."""

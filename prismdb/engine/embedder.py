@@ -6,6 +6,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
@@ -37,6 +38,7 @@ _LEAST_SPAN_BYTES = 4
 _SPECIAL_TOKENS = 8
 _PROBE = "A short, plain sentence."  # part of the file format, since its vector is stored
 _PROBE_SECONDS = 300  # for which a model is taken to be the same
+_LESSON_SECONDS = 3  # which leaves a part of a reader's wait for the question
 _SAME_MODEL = 0.95  # the least cosine between its probes: processors and servers round differently
 _REMEMBERED_QUERIES = 256
 
@@ -89,7 +91,7 @@ class CheckedEmbedder:
     def start_over(self) -> None:
         self._queries: OrderedDict[str, Floats] = OrderedDict()
         self._lock = threading.Lock()
-        self._learned: dict[object, tuple[Any, float]] = {}  # by lesson: the result, and until when it holds
+        self._learned: dict[object, tuple[Future[Any], float]] = {}  # by lesson: its outcome, and when it started
 
     def check_name(self, settings: Settings) -> None:
         if settings.embedder != self.name:
@@ -117,7 +119,9 @@ class CheckedEmbedder:
         if new:
             embed = getattr(self.embedder, "embed_query", None) or self.embedder.embed
             call = partial(self._probe_and_call, embed, new, settings)
-            known |= zip(new, unit(self._in_time(call)), strict=True)
+            # A local model waits for no one, though its first use may take long.
+            may_wait = seconds_left() < math.inf and not isinstance(self.embedder, LocalEmbedder)
+            known |= zip(new, unit(in_time(call) if may_wait else call()), strict=True)
             with self._lock:
                 self._queries.update(known)
                 while len(self._queries) > _REMEMBERED_QUERIES:
@@ -125,23 +129,28 @@ class CheckedEmbedder:
         return np.array([known[text] for text in texts]), len(new)
 
     def learned(self, lesson: Lesson[T]) -> T | None:
-        """What the lesson makes of this embedder, worked out once. After a failure it is None for a while."""
-        result, until = self._learned.get(lesson, (None, -math.inf))
-        if time.monotonic() >= until:
+        """What the lesson makes of this embedder. It is waited for briefly, and then goes on in the background.
 
-            def embed(texts: list[str]) -> Floats:
-                return unit(self._in_time(partial(self._call, self.embedder.embed, texts, 0)))
+        Until it is done, and for a while after it has failed, this is None.
+        """
+        with self._lock:
+            outcome, started = self._learned.get(lesson, (None, -math.inf))
+            if outcome is None or (
+                outcome.done() and outcome.exception() and time.monotonic() > started + _PROBE_SECONDS
+            ):
+                outcome, started = self._learned[lesson] = Future(), time.monotonic()
+                threading.Thread(target=self._learn, args=(lesson, outcome), daemon=True).start()
+        patience = min(started + _LESSON_SECONDS - time.monotonic(), seconds_left())
+        wait([outcome], None if isinstance(self.embedder, LocalEmbedder) else max(patience, 0))
+        if not outcome.done() or isinstance(outcome.exception(), EmbedderError):
+            return None
+        return cast(T, outcome.result())
 
-            try:
-                result, until = lesson(self.name, embed), math.inf
-            except EmbedderError:
-                until = time.monotonic() + _PROBE_SECONDS
-            self._learned[lesson] = result, until
-        return cast(T | None, result)
-
-    def _in_time(self, call: Callable[[], Floats]) -> Floats:
-        """A local model waits for no one, though its first use may take long."""
-        return in_time(call) if seconds_left() < math.inf and not isinstance(self.embedder, LocalEmbedder) else call()
+    def _learn(self, lesson: Lesson[T], outcome: Future[T]) -> None:
+        try:
+            outcome.set_result(lesson(self.name, lambda texts: unit(self._call(self.embedder.embed, texts, 0))))
+        except BaseException as failure:
+            outcome.set_exception(failure)
 
     def take_probe(self, dimension: int = 0) -> None:
         probe = quantized(self._call(self.embedder.embed, [_PROBE], dimension)).tobytes()

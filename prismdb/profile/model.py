@@ -10,7 +10,7 @@ import numpy as np
 
 from prismdb.model.columns import Floats
 from prismdb.model.vectors import unit
-from prismdb.profile.wording import Wording
+from prismdb.profile.wording import LOSS, Wording
 
 KINDS = ("passing", "fact", "constraint", "preference", "instruction", "revoked")
 PASSING, FACT, CONSTRAINT, PREFERENCE, INSTRUCTION, REVOKED = range(len(KINDS))
@@ -59,6 +59,8 @@ class Model:
         cues = wording.cues(self.common)
         rows = sorted(self._rows[cue] for cue in cues if cue in self._rows)
         scores: Floats = self._weights[rows].sum(axis=0) * cue_weight(len(cues)) + self._bias
+        if LOSS in wording.marks:  # too rare to be learnt
+            scores[CHANGE] = max(scores[CHANGE], 1)
         return scores
 
     def meaning(self, embedder: str, embed: Callable[[list[str]], Floats]) -> Meaning:

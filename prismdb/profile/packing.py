@@ -38,7 +38,7 @@ def pack_statements(
     bundles = [(statement_quote(view, statement),) for statement in statements]
     frame = Frame(name_sources=False, strong=True, words_only=False)
     packed = pack_quotes(bundles, budget, count_tokens, frame)
-    if sum(len(item.text) for item in packed.items) < sum(len(quote.text) for (quote,) in bundles):
+    if not all(any(quote.text in item.text for item in packed.items) for (quote,) in bundles):
         packed = pack_quotes(bundles, budget, count_tokens, frame._replace(brief=True))
     signals = {(quote.id, quote.score): each.signals for (quote,), each in zip(bundles, statements, strict=True)}
     by_mark = {item.mark: signals[item.id, item.score] for item in packed.items}

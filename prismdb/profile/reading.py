@@ -1,20 +1,21 @@
 """The sentences of a scope that may be statements. Each span is read once, and kept for the next call."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from prismdb.model.capsule import INSTRUCTION, SPAN, UPDATE
+from prismdb.model import capsule
 from prismdb.model.columns import Floats, Ints, Mask, grown
 from prismdb.model.message import USER
 from prismdb.planner.view import View
 from prismdb.profile.model import CHANGE, PASSING, Meaning, chances, default_model
-from prismdb.profile.wording import FENCE, wordings
+from prismdb.profile.wording import wordings
 
 _MOST_SPANS = 4_000  # of more, those are read that the rules marked, the newest, and the likeliest by meaning
 _NEWEST = 1_000
 _FIRST_SPANS, _LAST_SPANS = 6, 2  # of a message; what lies between is mostly pasted
-_SURELY_PASSING = 0.998  # by its wording, which its meaning cannot outweigh
+_BEYOND_DOUBT = 0.998  # a chance of being a passing remark, by its wording, which its meaning cannot outweigh
 _BLOCK = 4_096  # vectors that are decoded at once
 
 
@@ -38,7 +39,7 @@ def sentences_in(view: View, meaning: Meaning | None) -> Sentences:
     spans = np.flatnonzero(view.passages & view.memo(_own_words, lambda: _own_words(view)))
     by_meaning = shelf.meanings(view, spans, meaning)
     if len(spans) > _MOST_SPANS:
-        sure = (view.marked(INSTRUCTION) | view.marked(UPDATE))[spans]
+        sure = (view.marked(capsule.INSTRUCTION) | view.marked(capsule.UPDATE))[spans]
         sure[-_NEWEST:] = True
         passing = chances(by_meaning[spans])[:, PASSING]
         spans = spans[np.lexsort((-spans, passing, ~sure))[:_MOST_SPANS]]
@@ -53,7 +54,7 @@ def _own_words(view: View) -> Mask:
     catalog, owners = view.catalog, view.catalog.passages.message
     offsets = np.arange(len(owners)) - catalog.first_span[owners]
     at_an_end = (offsets < _FIRST_SPANS) | (offsets >= catalog.span_count[owners] - _LAST_SPANS)
-    own: Mask = catalog.messages.role.equals(USER)[owners] & catalog.passages.kind.equals(SPAN) & at_an_end
+    own: Mask = catalog.messages.role.equals(USER)[owners] & catalog.passages.kind.equals(capsule.SPAN) & at_an_end
     return own
 
 
@@ -86,14 +87,17 @@ class _Shelf:
         return self._ranges[wanted], self._by_wording[wanted]
 
     def _read(self, view: View, spans: Ints) -> None:
-        catalog, model, ranges, scored = view.catalog, default_model(), [], []
-        for span, offset in zip(spans.tolist(), catalog.passages.start[spans].tolist(), strict=True):
-            before = catalog.content(catalog.passages.message[span]).count(FENCE, 0, offset)
-            for wording in wordings(catalog.text(span), in_fence=before % 2 == 1):
-                ranges.append((span, offset + wording.start, offset + wording.end))
+        catalog, passages, model = view.catalog, view.catalog.passages, default_model()
+        ranges, scored = [], []
+        for message, group in groupby(np.sort(spans).tolist(), lambda span: int(passages.message[span])):
+            rows = np.array(list(group))
+            starts = passages.start[rows]
+            bounds = list(zip(starts.tolist(), passages.end[rows].tolist(), strict=True))
+            for wording in wordings(catalog.content(message), bounds):
+                ranges.append((rows[starts.searchsorted(wording.start, "right") - 1], wording.start, wording.end))
                 scored.append(model.scores(wording))
         scores = np.array(scored, np.float32).reshape(-1, CHANGE + 1)
-        kept = (chances(scores[:, :CHANGE])[:, PASSING] < _SURELY_PASSING) | (scores[:, CHANGE] > 0)
+        kept = (chances(scores[:, :CHANGE])[:, PASSING] < _BEYOND_DOUBT) | (scores[:, CHANGE] > 0)
         self._ranges, self._by_wording, self._is_read[spans] = (
             np.concatenate((self._ranges, np.array(ranges, np.int64).reshape(-1, 3)[kept])),
             np.concatenate((self._by_wording, scores[kept])),

@@ -29,4 +29,7 @@ def test_a_fitted_model_loads_and_has_learnt(embedder):
     sentences = list(statements.written_sentences("plain"))
     fitted = profile.fit_model(sentences, embedder.embed([each.span for each in sentences]))
     model = Model(json.loads(json.dumps(fitted | {"embedder": "words"})))
-    assert [model.scores(each)[:-1].argmax() for each in wordings("I live in Hull. What is a haiku?")] == [FACT, 0]
+    assert [model.scores(each)[:-1].argmax() for each in wordings("I live in Hull. What is a haiku?", [(0, 32)])] == [
+        FACT,
+        0,
+    ]

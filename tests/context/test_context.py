@@ -243,11 +243,12 @@ def test_calls_keep_their_true_order_and_no_message_has_too_many(db):
         user("Go."),
         *({"content": None, **each} for each in one_by_one),
     ]
-    db.add([user("Go."), *one_by_one[::2], *one_by_one[1::2]], source="at once")
+    db.add([user("Go."), *one_by_one[::2], *one_by_one[1:256:2][::-1], *one_by_one[257::2]], source="at once")
     for api in APIS:
         check(db.context("And?", source="at once", budget=50_000, api=api), api)
     context = db.context("And?", source="at once", budget=50_000, api="openai")
     assert [len(message["tool_calls"]) for message in context if "tool_calls" in message] == [128, 12]
+    assert [each["id"] for each in context[1]["tool_calls"][:3]] == ["c0", "c1", "c2"]
 
 
 @pytest.mark.parametrize(

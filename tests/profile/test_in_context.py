@@ -68,12 +68,22 @@ def test_the_prompt_starts_the_same_from_turn_to_turn(db, small_talk, api):
 
 
 @pytest.mark.parametrize("embedder", ["default", None])
-@pytest.mark.parametrize("request_", ["Suggest a Thai recipe", "What should I order at the satay stall?"])
+@pytest.mark.parametrize(
+    "request_", ["Suggest a Thai recipe", "Can I eat satay?", "What should I order at the satay stall?"]
+)
 def test_a_constraint_comes_with_a_request_that_does_not_name_it(path, model, small_talk, embedder, request_):
     with prismdb.open(path, embedder=embedder and model) as db:
         thai = [each for n in range(40) for each in (f"Suggest Thai recipe number {n}.", reply(f"Order satay {n}."))]
         db.add(["I have a severe peanut allergy.", *thai, *small_talk], source="chat")
-        assert "peanut allergy" in sent(db, request_, budget=400)
+        for ending in range(0, 20, 2):
+            db.add(small_talk[ending : ending + 2], source="chat")
+            assert "peanut allergy" in sent(db, request_, budget=400)
+
+
+@pytest.mark.parametrize("question", ["What is my PIN?", "What is my last name?", "Is there a code for my locker?"])
+def test_the_latest_turns_lend_no_confidence_to_a_new_subject(db, small_talk, question):
+    db.add([*small_talk, reply(HOTELS), *small_talk[:8]], source="chat")
+    assert db.context(question, source="chat").pack.confidence == "weak"
 
 
 def test_the_first_one_and_the_second_lead_to_the_list(db, small_talk):
@@ -94,6 +104,6 @@ def test_a_pronoun_is_read_with_the_latest_turns_and_a_new_subject_without(db, s
 def test_a_question_that_was_stored_first_is_left_to_the_caller(db, small_talk):
     db.add(small_talk, source="chat")
     before = db.context("Why is the sky blue?", source="chat")
-    db.add("Why is the sky blue?", source="chat")
+    db.add(["Why is the sky blue?", {"role": "system", "content": "It is noon."}], source="chat")
     after = db.context("Why is the sky blue?\n", source="chat")
     assert "sky" not in str(after) and after[-4:] == before[-4:]

@@ -69,23 +69,30 @@ OF_THE_ASSISTANT = _any(
 OF_THE_PAST = _any(r"did|didn['’]t|was|were|had|remind me|remember|again")
 OF_ONESELF = _any(r"I|me|my|we|us|our")
 OF_THE_MEMORY = _any(r"my (?:(?:first|last) message|preferences|instructions)|what instructions|this document")
-_KNOWN = r"(?:know|remember|recall|learn(?:ed|t)|got|have|stored|saved|(?:tell|told) (?:me|you)|said|shared)"
-# For the whole of a question: "What do you know about my car?" has a subject.
+_KNOWN = r"(?:know|remember|recall|learn(?:ed|t)|have|(?:got|stored|saved|gathered|noted))(?: \w+){0,2}?"
+_ME = r"(?:about|of|on) (?:me|myself)"
+# For the whole of a question: "What do you know about my car?" has a subject, and "What did Bob say about me?" another.
 ABOUT_ME = re.compile(
-    r"\W*(?:(?:hi|hey|ok(?:ay)?|so|please|can|could|would|you|just|now)\W+)*(?:"
-    rf"(?:[\w'’]+ ){{0,8}}?(?:{_KNOWN}|facts|things|everything|summary)"
-    r"(?: [\w'’]+){0,4}? (?:about|of|on) (?:me|myself)"
-    r"|(?:(?:[\w'’]+ ){1,5}?who I am|who am I(?: to you)?|do you (?:know|remember) me|what am I like)"
-    r"|what (?:kind|sort|type) of (?:a )?person am I|(?:describe|introduce|summari[sz]e|profile) (?:me|myself)"
-    r"|(?:[\w'’]+ ){0,4}?my (?:user |personal )?(?:profile|preferences|(?:standing )?instructions)(?: are)?"
-    r")(?:,? (?:so far|by now|as a person|personally|please|again|overall|already|in (?:a few|\w+) \w+))*\W*",
+    r"\W*(?:(?:hi|hey|ok(?:ay)?|so|please|can|could|would|you|just|now|remind me)\W+)*(?:"
+    rf"(?:[\w'’]+ ){{0,5}}?(?:you(?:['’]ve| have| already| still| actually| really)* {_KNOWN}"
+    rf"|I(?:['’]ve| have)? (?:told you|tell you|said|shared)(?: with you)?) {_ME}"
+    r"|(?:tell|give|show|list|write|draft)(?: me)?(?: (?:an?|some|the|all|few|short|quick|little|bit|something"
+    r"|everything"
+    rf"|facts|things|summary|overview|bio(?:graphy)?|profile|description))* {_ME}"
+    r"|(?:(?:do you (?:know|remember)|tell me) )?who (?:I am|am I)(?: to you)?|do you (?:know|remember) me"
+    r"|what am I like"
+    r"|what (?:kind|sort|type) of (?:a )?person am I|(?:how would you )?(?:describe|introduce|summari[sz]e) "
+    r"(?:me|myself)"
+    r"|(?:(?:what(?:['’]s| is| are)(?: in)?|show(?: me)?|list|summari[sz]e|tell me|give me) )?(?:all )?my "
+    r"(?:user |personal )?(?:profile|preferences|(?:standing )?instructions)"
+    r")(?:,? (?:so far|by now|as a person|personally|please|again|overall|already|in (?:a few|\w+) \w+"
+    r"|from our (?:\w+ )?(?:chats|conversations)))*\W*",
     re.IGNORECASE,
 )
-REFERS_BACK = _any(
-    r"it|its|that|th[eo]se|this|they|them|their|he|him|his|she|hers?|there|then|ones?|same|mine|else|other"
-)
+OWNED = _any(r"my|our")
+REFERS_BACK = _any(r"it|its|that|th[eo]se|this|they|them|their|he|him|his|she|hers?|then|ones?|same|mine|else|other")
 BY_POSITION = _any(
-    r"first|second|third|fourth|fifth|sixth|seventh|last|final|middle|former|latter|\d(?:st|nd|rd|th)",
+    rf"{_NOT_OWNED}(?:first|second|third|fourth|fifth|sixth|seventh|last|final|middle|former|latter|\d(?:st|nd|rd|th))",
     r"next one|other one|one (?:after|before)",
     r"(?:number|option|step|item|point|no\.) ?(?:\d|one|two|three|four|five|six|[a-e])",
 )

@@ -68,34 +68,68 @@ _LANGUAGES = (
 _SELF = (
     r"(?:\b(?:I|we|user)(?:['’]?(?:m|ve|re)| am| are| is| have| has)?(?: (?:now|just|recently|currently|still))? |^)"
 )
+_MY = r"(?:\b(?:my|user['’]s) |^)"
 # Matters of which a person has one value at a time. A group tells matters of one kind apart.
 ONE_VALUE = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
-        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)? in|(?:based|resident) in"
-        r"|(?:moved|relocated)(?: \w+){0,3} to|settled in)\b",
-        "employer": rf"{_SELF}(?:work(?:s|ing)?(?: now)? (?:at|for)|(?:started|job) at|joined|left \w+ for)\b"
-        r"|\b(?:new job|now work (?:at|for)|(?:left|quit) my job)\b",
-        "trade": rf"{_SELF}(?:work(?:s|ing)? as|retrained|retired|(?:been |got |was )?promoted)\b|\bnew job\b",
-        "name": r"\b(?:call me|calling me|address me|my name(?: is|['’]s)|I go by|changed my name)\b",
-        "age": r"\b(?:I['’]?m|I am|user is|I(?:['’]ve| have)?(?: just)? turned) \d\d\b(?![%:.,]\d)",
-        "car": rf"{_SELF}drives? an?\b|\bmy (?:new )?car is\b|\bsold (?:my|the) car\b",
-        "favourite": r"\bfavou?rite (\w+)",
-        "diet": rf"{_SELF}(?:\w+ ){{0,3}}(?<!\bis )(?:vegan|vegetarian|pescatarian|eat(?:ing)? meat)\b"
-        r"(?! \w+[^.]*\?)",
-        "language": rf"\b(?:answer|repl|respon|writ|speak|talk|switch|back)\w*(?: \w+){{0,3}} (?:in|to) {_LANGUAGES}\b"
-        rf"|\b{_LANGUAGES} (?:is fine|again|from now)",
+        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)? in|(?:based|resident|settled) in"
+        r"|(?:moved|relocated)(?: back| over| out| up| down| house| from \w+)? to)\b",
+        "employer": rf"(?:{_SELF}(?:work(?:s|ing)?(?: now)? (?:at|for)|started at|joined|left \w+ for)"
+        r"|\bnow work (?:at|for))"
+        rf" (?!home|night|least|\d)|{_SELF}(?:\w+ ){{1,2}}new job\b|{_SELF}(?:left|quit) my job\b",
+        "trade": rf"{_SELF}(?:work(?:s|ing)? as|retrained|retired|(?:been |got |was )?promoted)\b",
+        "name": rf"{_MY}name(?: is|['’]s)|\bchanged my name\b",
+        "address": r"\b(?:call(?:ing)? me|address me|I go by)\b(?! (?:back|at|on|when|if|later|tomorrow)\b)",
+        "age": r"\b(?:I['’]?m|I am|user is|I(?:['’]ve| have)?(?: just)? turned) \d\d\b(?![%:.,]\d| (?:min|mi|km"
+        r"|week|day))",
+        "car": rf"{_SELF}drives? an?\b|{_MY}(?:new )?car is\b|\bsold (?:my|the) car\b",
+        "favourite": rf"{_MY}(?:new )?favou?rite (\w+)",
+        "diet": rf"{_SELF}(?:(?:no longer|not|an?|went|gone|became|started|back to|being|actually) )*"
+        r"(?:vegan|vegetarian|pescatarian|eat(?:ing)? meat)\b(?! (?:recipe|option|dish|meal|food))",
+        "language": r"\b(?:(?:answer|repl|respon)\w*(?: me| only| always)?|(?:write|speak|talk) (?:to|with) me"
+        r"|switch|back)"
+        rf" (?:only )?(?:in|to) {_LANGUAGES}\b|\b{_LANGUAGES} (?:is fine|again|from now)",
         "length": r"\b(?:answers?|repl(?:y|ies)|responses?|be)\b.{0,24}\b(?:short|brief|concise|long|detail|thorough)"
         r"|\b(?:short|brief|concise|long|detailed|thorough)(?:er)? (?:answers|replies|responses)\b",
-        "units": r"\b(?:metric|imperial|celsius|fahrenheit)\b",
+        "units": r"\b(?:(?:use|in|to) (?:metric|imperial)|(?:metric|imperial) (?:units|system)|celsius|fahrenheit)\b",
         "spelling": r"\b(?:British|American|UK|US) (?:spelling|English)\b",
-        "indent": r"\b(?:tabs|spaces)\b",
+        "indent": r"\b(?:use|with|to|prefer) (?:\w+ )?(?:tabs|spaces)\b",
     }.items()
 }
-JOINS_FACTS = re.compile(r" (?:and|plus) (?!(?:that|it|so|then|ha(?:s|ve) been)\b)", re.IGNORECASE)
+JOINS_FACTS = re.compile(r" (?:and|plus) (?!(?:that|it|so|then|ha(?:s|ve) been)\b)|\n", re.IGNORECASE)
+# "My son…" or "She…", but not "My name…". The group is who.
+OTHER_SUBJECT = re.compile(
+    r"(?:\w+, )?(?:(?:my|our) (?!(?:new|old|current|name|favou?rite|car|job|address|home)\b)(\w+)|he\b|she\b|they\b)",
+    re.IGNORECASE,
+)
+ENDS_A_STATE = re.compile(
+    rf"{_SELF}(?:no longer|stopped|quit|g[ai]ven? up|outgr[eo]wn?|(?:came |come )?off\b|switched from"
+    r"|(?:do not|don['’]t|not)\b.{1,60}\bany ?more)|\b(?:taken|took|switched) me (?:off|from)\b",
+    re.IGNORECASE,
+)
+# Of what the user does, and not of what they want from the assistant.
+OF_OWN_LIFE = re.compile(
+    r"(?:\w+, )?(?:I|we) (?:no longer|(?:do not|don['’]t)|stopped|quit) "
+    r"(?!(?:really )?(?:want|need|like|mind|care|require|wish|prefer|expect|think)\b)",
+    re.IGNORECASE,
+)
+LIMITS_A_RULE = re.compile(r"\b(?:when|whenever|if|for this|this (?:one|time)|just this)\b", re.IGNORECASE)
+BEREAVED = re.compile(r"\b(?:died|passed away|put (?:down|to sleep)|divorced|split up|broke up)\b", re.IGNORECASE)
 WITHDRAWS_ALL = re.compile(
-    r"^(?:\w+,? ){0,2}(?:forget|ignore|disregard|drop|cancel|scrap|clear|reset) (?:about )?"
-    r"(?:all (?:of )?(?:my|the|those|your)?|my|those) ?(?:\w+ )?(?:instructions|rules)\b"
-    r"(?! (?:about|on|for|regarding))",
+    r"(?:(?:please|ok(?:ay)?|actually|now|just|you can),? ){0,3}(?:forget|ignore|disregard|drop|cancel|scrap"
+    r"|clear|reset) "
+    r"(?:about )?(?:all (?:of )?(?:my |the |those |your )?|my |those )(?:(?:previous|earlier|prior|old|standing) )?"
+    r"(?:instructions|rules)(?: I (?:gave|have given)(?: you)?)?(?:,? (?:please|so far|from before))?\W*$",
+    re.IGNORECASE,
+)
+# A task on some text, which follows the colon.
+HANDS_OVER = re.compile(
+    r"\b(?:(?:summari[sz]e|proofread|translate|rewrite|rephrase|reword|paraphrase|edit|critique|analy[sz]e|reply to)\b"
+    r"[^:.?!\n]{0,80}|(?:this|these|following|here['’]?s|here is|attached)\b[^:.?!\n]{0,40}\b(?:e-?mail|message"
+    r"|letter|text"
+    r"|page|article|post|review|prompt|draft|document|transcript|essay|story|paragraph|log|output"
+    r"|error)s?\b[^:.\n]{0,40}"
+    r"|(?:wrote|says|said|sent(?: me)?(?: this)?)):\s++(?=\S)",
     re.IGNORECASE,
 )

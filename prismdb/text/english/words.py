@@ -11,7 +11,8 @@ STOP_WORDS = (
 COMMON_WORDS = (
     "after all also dont even ever get go good got im just know like make more need new no not now off once "
     "one only out over till u under up want way whats "
-    "ad ate bin car care come den die dog door era fit hat hay man men met mine per pour sit son ton van war"
+    "ad ate bin car care come den die dog door end era hat hay ill man men met mine most per "
+    "pour sea sit son van war"
 )
 FIRST_PERSON = "I me my we our"
 SECOND_PERSON = "you your"

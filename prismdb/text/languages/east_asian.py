@@ -7,7 +7,7 @@ from prismdb.text.languages.phrasebook import MONTH, MONTHS, Phrasebook
 _DIGITS = {numeral: number for number, numeral in enumerate("一二三四五六七八九", 1)} | {"两": 2, "兩": 2}
 _COUNTED = "(?=[个個ヶかカヵ]?(?:天|日|号|號|周|週|星期|礼拜|月|年))"
 _NUMERAL = re.compile(
-    f"(?<![上下这這那每第])(?:([{''.join(_DIGITS)}]?)(十))?([{''.join(_DIGITS)}]?)(?<=[十{''.join(_DIGITS)}]){_COUNTED}(?!昨)"
+    f"(?<![上下这這那每第])(?:([{''.join(_DIGITS)}]?)(十))?([{''.join(_DIGITS)}]?)(?<=[十{''.join(_DIGITS)}]){_COUNTED}"
 )
 _MONTHS = {rf"(?<!\d)0?{number} ?月份?": month for number, month in enumerate(MONTHS, 1)}
 _DATE = rf"{MONTH}(?: \d\d?\b)?(?: \d{{4}}| (?:LAST|THIS) YEAR)?"
@@ -39,7 +39,7 @@ CHINESE = Phrasebook(
     {
         "大前天": "3 DAY AGO",
         "(?<![目以之提当當眼])前天": "THE DAY BEFORE YESTERDAY",
-        "昨[天日晚]": "YESTERDAY",
+        "(?<!一)昨[天日晚]": "YESTERDAY",
         "今[天日早]": "TODAY",
         "(?<![目以之提当當眼])前年": "2 YEAR AGO",
         "半年[以之]?前": "6 MONTH AGO",

@@ -162,7 +162,8 @@ PORTUGUESE = Phrasebook(
         **counted("uma? dois|duas tr[eê]s quatro cinco seis sete oito nove dez"),
         **listed(
             WEEKDAYS,
-            "segunda(?:-feira)? terça(?:-feira)? quarta(?:-feira)? quinta(?:-feira)? sexta(?:-feira)? s[aá]bado domingo",
+            "segunda(?:-feira)? terça(?:-feira)? quarta(?:-feira)? quinta(?:-feira)? sexta"
+            "(?:-feira)? s[aá]bado domingo",
         ),
         **listed(MONTHS, "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro"),
     },
