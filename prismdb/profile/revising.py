@@ -124,9 +124,10 @@ class Pairs:
         facts = np.array([each.facts for each in earlier.traits])[:, None]
         names_each_fact = (facts == 1) | (self.rare_words >= facts)
         ends_it = self.same_matter | (self.rare_words > 0) & later.each("gives_up")
-        is_constraint = earlier.chances[:, [CONSTRAINT]] > 0.5
+        is_constraint, is_rule = (earlier.chances[:, [kind]] > 0.5 for kind in (CONSTRAINT, INSTRUCTION))
+        names_its_matter = self.same_matter | (self.rare_words > 0) | ~earlier.each("matters")[:, None]
         allowed: Mask = (self.same_matter | tells_of_change) & names_each_fact & (ends_it | ~is_constraint)
-        return allowed & ~(is_narrower & (earlier.chances[:, [INSTRUCTION]] > 0.5))
+        return allowed & np.where(is_rule, ~is_narrower, names_its_matter)
 
     def _shared(self, trait: str) -> Floats:
         return shared(*([getattr(each, trait) for each in side.traits] for side in (self.earlier, self.later)))

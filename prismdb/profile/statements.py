@@ -18,7 +18,7 @@ _NEAREST_CHANGES = 4  # for each statement, of the changes that are not among th
 _MAY_REVISE = 0.2  # the least chance of being a statement or a change
 # In log odds: from which both versions are shown, the likeliest earlier one is replaced, and any other.
 _PERHAPS_REVISES, _REVISES, _SURELY_REVISES = -1.7, -1.0, 1.0
-_SAME_MATTER = 1.5
+_SAME_MATTER = 2.5
 _DOUBTFUL_SHARE, _SURE_SHARE = 0.7, 0.97  # of its chances that a revision has from what it revises
 _STILL_INSTRUCTS = 0.35  # a withdrawal may give a new rule too
 

@@ -144,6 +144,8 @@ def test_only_the_latest_version_is_shown(path, model, embedder, said):
         ["I have a severe peanut allergy.", "My son is no longer allergic to peanuts."],
         ["I take warfarin every day.", "My doctor changed my warfarin appointment to Tuesday."],
         ["I use a wheelchair.", "I replaced the tyres on my wheelchair."],
+        ["I live in Leeds.", "We moved to Postgres."],
+        ["I live in Leeds.", "I live in a small flat."],
         ["I'm vegan.", "I need a vegetarian recipe for my guests."],
         ["I work at Siemens.", "My brother got a new job."],
         ["I work at Siemens.", "I work at home on Fridays."],

@@ -73,11 +73,10 @@ _MY = r"(?:\b(?:my|user['’]s) |^)"
 ONE_VALUE = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
-        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)? in|(?:based|resident|settled) in"
-        r"|(?:moved|relocated)(?: back| over| out| up| down| house| from \w+)? to)\b",
-        "employer": rf"(?:{_SELF}(?:work(?:s|ing)?(?: now)? (?:at|for)|started at|joined|left \w+ for)"
-        r"|\bnow work (?:at|for))"
-        rf" (?!home|night|least|\d)|{_SELF}(?:\w+ ){{1,2}}new job\b|{_SELF}(?:left|quit) my job\b",
+        "home": rf"{_SELF}(?:liv(?:es?|ing)(?: now)?|based|resident|settled) in (?!an? |the )"
+        rf"|{_SELF}(?<!we )(?<!we just )(?<!we['’]ve )(?<!we have )(?:moved|relocated)(?: back| from \w+)? to (?!the )",
+        "employer": rf"(?:{_SELF}(?:work(?:s|ing)?(?: now)? (?:at|for)|started at|joined)|\bnow work (?:at|for))"
+        rf" (?-i:[A-Z])|{_SELF}(?:\w+ ){{1,2}}new job\b|{_SELF}(?:left|quit) my job\b",
         "trade": rf"{_SELF}(?:work(?:s|ing)? as|retrained|retired|(?:been |got |was )?promoted)\b",
         "name": rf"{_MY}name(?: is|['’]s)|\bchanged my name\b",
         "address": r"\b(?:call(?:ing)? me|address me|I go by)\b(?! (?:back|at|on|when|if|later|tomorrow)\b)",
