@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.cases.planting import Case, planted
 from bench.data import Message, Question
 
-HELD_OUT = ("held-out", "abroad-held-out")
+HELD_OUT = ("held-out", "second-held-out", "abroad-held-out")
 PASSING, REVOKED = "passing", "revoked"
 
 _FOLDER = Path(__file__).with_name("people")

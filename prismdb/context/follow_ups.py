@@ -9,7 +9,7 @@ from prismdb.packs.pack import PackItem
 from prismdb.packs.quotes import quote_of
 from prismdb.planner.view import View
 from prismdb.recall.question import Question
-from prismdb.text.english.questions import BY_POSITION, REFERS_BACK
+from prismdb.text.english.questions import BY_POSITION, OWNED, POINTS_BACK, PRONOUN
 from prismdb.text.english.statements import FOLLOW_UP
 from prismdb.text.languages import references as foreign
 from prismdb.text.languages.guessing import is_english
@@ -27,15 +27,19 @@ _LIST_ITEM = re.compile(r"(?m)^\W{0,4}\d{1,2}[.)、]|^\s{0,4}[-*•|] |(?<= )\(?
 _SERIES = re.compile(r"[,;、，][^.\n]{2,200}(?:[,;、，]| and | or )")
 
 
-def refers_back(text: str) -> bool:
-    return bool(REFERS_BACK.search(text) or FOLLOW_UP.match(text))
+def has_no_subject(text: str) -> bool:
+    """As "when does it expire?" and "and the second?" have none of their own."""
+    is_bare = bool(FOLLOW_UP.match(text)) and len(keywords(text)) <= 1
+    return (is_bare or bool(PRONOUN.search(text))) and not OWNED.search(text)
 
 
 def leans_back(text: str) -> bool:
     """In doubt it does, since it is then searched for both with the earlier turns and without."""
     count = len(keywords(text))
     is_short = count <= _FEW_KEYWORDS or (len(text) <= _SHORT_CHARS and not is_english(text))
-    return is_short or (count <= _MOST_KEYWORDS and refers_back(text))
+    return is_short or (
+        count <= _MOST_KEYWORDS and bool(PRONOUN.search(text) or POINTS_BACK.search(text) or FOLLOW_UP.match(text))
+    )
 
 
 def with_lead_in(question: Question, view: View, history: Ints) -> Question | None:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from prismdb.context.follow_ups import latest_list, refers_back
+from prismdb.context.follow_ups import has_no_subject, latest_list
 from prismdb.model.capsule import format_id
 from prismdb.model.columns import Floats, Ints
 from prismdb.packs.merging import merge_packs
@@ -17,16 +17,16 @@ from prismdb.profile.model import CONSTRAINT, INSTRUCTION, Meaning
 from prismdb.profile.packing import by_likelihood, statement_quote
 from prismdb.profile.statements import Statement, Statements
 from prismdb.recall.question import REQUEST, Question
-from prismdb.text.english.questions import OWNED
 
 _INSTRUCTS = 0.75  # to follow a passing order for ever does more harm than a stray fact in a profile
 _SURE = 4  # log odds
 _CONSTRAINS = 0.1
 _BEARS_ON = -0.06  # a centred cosine; what a request must respect is seldom what it is about
-_NEAR = 0.03  # the same, for a question that does not seem to be a request
-_SURE_CONSTRAINT = 0.6  # such a one comes with any request, as far as there is room
+_NEAR = 0.05  # the same, for a question that does not seem to be a request
+_SURE_CONSTRAINT = 0.5  # such a one comes with any request, as far as there is room
 _SURENESS = 0.15  # what being sure of a constraint is worth, in cosines
 _CONSTRAINT_SHARE, _LIST_SHARE = 0.3, 0.6  # of the room for quotes
+_OWN_SHARE = 0.35  # for what "when does it expire?" finds by itself
 _LABEL = "\n[2024-01-01 Mon]\n[10] assistant: "
 
 
@@ -68,12 +68,13 @@ class Quoter:
         constraints = [statement_quote(view, each) for each in self._constraints(view)]
         listed = self._within(latest_list(asked, view, history), int(budget * _LIST_SHARE))
         leading = listed + self._within(constraints, int(budget * _CONSTRAINT_SHARE))
-        own, *with_lead_in = (self.reads.recall(view, question, budget) for question in self.questions)
+        with_lead_in = [self.reads.recall(view, question, budget) for question in self.questions[1:]]
+        is_dependent = bool(with_lead_in) and has_no_subject(asked.text)
+        own = self.reads.recall(view, asked, int(budget * _OWN_SHARE) + 1 if is_dependent else budget)
         if not (with_lead_in or leading or shown):
             return own
         # A lead-in matches its own past, which says nothing of a question on a new subject.
-        is_found = listed or any(pack.confidence == "strong" for pack in with_lead_in)
-        if is_found and refers_back(asked.text) and not OWNED.search(asked.text):
+        if is_dependent and (listed or with_lead_in[0].confidence == "strong"):
             own = replace(own, confidence="strong")
         own = replace(own, _audit=own._audit.joined(self.reads.audit(view, leading)))
         return merge_packs([*with_lead_in, own], budget, self.count_tokens, leading, first_mark=len(shown) + 1)
@@ -102,7 +103,8 @@ class Quoter:
         )
         wanted = meaning.centred(np.array([vectors[question.text] for question in self.questions]))
         cosines = (meaning.centred(view.indexes.vectors.of(spans)) @ wanted.T).max(axis=1)
-        bears = (cosines >= _BEARS_ON) | (sureness > _SURE_CONSTRAINT) if asked.intent == REQUEST else cosines >= _NEAR
+        is_sure = sureness > _SURE_CONSTRAINT
+        bears = is_sure | (cosines >= _BEARS_ON) if asked.intent == REQUEST else is_sure & (cosines >= _NEAR)
         bears |= ~view.catalog.embedded[spans]
         return [found[number] for number in np.argsort(-cosines - _SURENESS * sureness, kind="stable") if bears[number]]
 

@@ -90,7 +90,8 @@ ABOUT_ME = re.compile(
     re.IGNORECASE,
 )
 OWNED = _any(r"my|our")
-REFERS_BACK = _any(r"it|its|that|th[eo]se|this|they|them|their|he|him|his|she|hers?|then|ones?|same|mine|else|other")
+PRONOUN = _any(r"it|its|they|them|their|he|him|his|she|hers?|ones?|mine")
+POINTS_BACK = _any(r"that|this|th[eo]se|there|then|same|else|other")
 BY_POSITION = _any(
     rf"{_NOT_OWNED}(?:first|second|third|fourth|fifth|sixth|seventh|last|final|middle|former|latter|\d(?:st|nd|rd|th))",
     r"next one|other one|one (?:after|before)",
