@@ -37,9 +37,9 @@ def leans_back(text: str) -> bool:
     """In doubt it does, since it is then searched for both with the earlier turns and without."""
     count = len(keywords(text))
     is_short = count <= _FEW_KEYWORDS or (len(text) <= _SHORT_CHARS and not is_english(text))
-    return is_short or (
-        count <= _MOST_KEYWORDS and bool(PRONOUN.search(text) or POINTS_BACK.search(text) or FOLLOW_UP.match(text))
-    )
+    points_back = PRONOUN.search(text) or POINTS_BACK.search(text) or FOLLOW_UP.match(text)
+    names_its_subject = count > 1 and OWNED.search(text)  # "What's my blood type?"
+    return (is_short and not names_its_subject) or (count <= _MOST_KEYWORDS and bool(points_back))
 
 
 def with_lead_in(question: Question, view: View, history: Ints) -> Question | None:

@@ -9,7 +9,7 @@ import numpy as np
 from prismdb.context.follow_ups import has_no_subject, latest_list
 from prismdb.model.capsule import format_id
 from prismdb.model.columns import Floats, Ints
-from prismdb.packs.merging import merge_packs
+from prismdb.packs.merging import best_first, merge_packs
 from prismdb.packs.pack import Audit, EvidencePack, PackItem
 from prismdb.packs.packing import CountTokens
 from prismdb.planner.view import View
@@ -63,20 +63,24 @@ class Quoter:
 
     def recalled(self, view: View, history: Ints, standing: EvidencePack | None, budget: int) -> EvidencePack:
         """Its marks go on from those of the `standing` instructions."""
-        asked, shown = self.questions[0], standing.items if standing else ()
+        shown = standing.items if standing else ()
+        asked, *follow_ups = (replace(question, brings_rules=not shown) for question in self.questions)
         view = self._without_rules(view, shown)
-        constraints = [statement_quote(view, each) for each in self._constraints(view)]
-        listed = self._within(latest_list(asked, view, history), int(budget * _LIST_SHARE))
-        leading = listed + self._within(constraints, int(budget * _CONSTRAINT_SHARE))
-        with_lead_in = [self.reads.recall(view, question, budget) for question in self.questions[1:]]
-        is_dependent = bool(with_lead_in) and has_no_subject(asked.text)
+        is_dependent = bool(follow_ups) and has_no_subject(asked.text)
         own = self.reads.recall(view, asked, int(budget * _OWN_SHARE) + 1 if is_dependent else budget)
-        if not (with_lead_in or leading or shown):
+        with_lead_in = [self.reads.recall(view, question, budget) for question in follow_ups]
+        listed = self._within(latest_list(asked, view, history), int(budget * _LIST_SHARE))
+        constraints = [statement_quote(view, each) for each in self._constraints(view)]
+        constraints = self._within(constraints, int(budget * _CONSTRAINT_SHARE))
+        if not (with_lead_in or listed or constraints or shown):
             return own
+
         # A lead-in matches its own past, which says nothing of a question on a new subject.
         if is_dependent and (listed or with_lead_in[0].confidence == "strong"):
             own = replace(own, confidence="strong")
-        own = replace(own, _audit=own._audit.joined(self.reads.audit(view, leading)))
+        best = [] if is_dependent or asked.intent == REQUEST else best_first(own)[:1]
+        leading = [*((quote,) for quote in listed), *best, *((quote,) for quote in constraints)]
+        own = replace(own, _audit=own._audit.joined(self.reads.audit(view, listed + constraints)))
         return merge_packs([*with_lead_in, own], budget, self.count_tokens, leading, first_mark=len(shown) + 1)
 
     def _without_rules(self, view: View, shown: Sequence[PackItem]) -> View:

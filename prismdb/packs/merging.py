@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import zip_longest
 
-from prismdb.packs.pack import EvidencePack, PackItem
+from prismdb.packs.pack import EvidencePack
 from prismdb.packs.packing import Bundle, CountTokens, Frame, pack_quotes
 
 
@@ -13,15 +13,14 @@ def merge_packs(
     packs: Sequence[EvidencePack],
     budget: int,
     count_tokens: CountTokens,
-    leading: Sequence[PackItem] = (),
+    leading: Sequence[Bundle] = (),
     first_mark: int = 1,
 ) -> EvidencePack:
     """After the `leading` quotes, the packs take turns to give their best. No text is shown twice.
 
     The last pack is the question's own.
     """
-    bundles: list[Bundle] = [(item,) for item in leading]
-    bundles += [bundle for turn in zip_longest(*map(_bundles, packs)) for bundle in turn if bundle]
+    bundles = [*leading, *(bundle for turn in zip_longest(*map(best_first, packs)) for bundle in turn if bundle)]
     frame = Frame(
         name_sources=len({item.pointer.source for bundle in bundles for item in bundle}) > 1,
         strong=packs[-1].confidence == "strong",  # another search may match well, and still not answer
@@ -47,8 +46,8 @@ def joined(first: EvidencePack, second: EvidencePack) -> EvidencePack:
     )
 
 
-def _bundles(pack: EvidencePack) -> list[Bundle]:
-    """Best first, with each call and its result together."""
+def best_first(pack: EvidencePack) -> list[Bundle]:
+    """Its quotes, with each call and its result together."""
     bundles: dict[object, Bundle] = {}
     for item in sorted(pack.items, key=lambda item: -item.score):
         key = (item.pointer.source, item.call) if item.call else item.mark

@@ -68,6 +68,7 @@ class Question:
     beside_window: str  # what else a question names, if it names a time
     asks_of_window: bool  # not so in "I lost my key yesterday, what is the locker's code?"
     about_me: bool  # "Tell me about myself"
+    brings_rules: bool = True  # on how to answer; not if they are shown elsewhere
 
     @property
     def in_english(self) -> bool:

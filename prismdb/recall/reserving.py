@@ -17,7 +17,9 @@ def reserved(found: Matches, log_odds: Floats) -> Ints:
     if not question.has_subject:
         spoken, standing = np.flatnonzero(found.by(Voice.PERSON)), np.flatnonzero(found.marked(INSTRUCTION))
         return np.concatenate((spoken[-1:], spoken[:1], _newest_in_force(found, standing)))
-    rules = np.flatnonzero(found.traits.measures["general_rule"] & (not question.needs_memory))
+    rules = np.flatnonzero(
+        found.traits.measures["general_rule"] & (question.brings_rules and not question.needs_memory)
+    )
     turns = found.numbers_of(sequel(found.search.view, question, found.rows[found.leaders[:1]]))
     return np.concatenate((_best_with_updates(found, log_odds), turns, _newest_in_force(found, rules)))
 
