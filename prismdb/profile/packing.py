@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from prismdb.model.message import USER
 from prismdb.packs.pack import PackItem
 from prismdb.packs.packing import CountTokens, Frame, Packed, pack_quotes
 from prismdb.packs.quotes import quote_of
@@ -13,13 +14,14 @@ from prismdb.planner.view import View
 from prismdb.profile.model import CONSTRAINT
 from prismdb.profile.statements import Statement
 
-_DOUBLING_SPANS, _MOST_CAUTION = 800, 1.3  # so many spans double the odds that are asked for, up to these log odds
+_DOUBLING_SPANS, _MOST_CAUTION = 250, 1.6  # so many of the user's spans double the odds asked for, up to a limit
 _CONSTRAINT_FAVOUR = 1  # in log odds: an allergy matters more than a hobby
 
 
 def profiled(view: View, statements: Iterable[Statement]) -> list[Statement]:
     """The likeliest first. The longer the history, the more of its passing remarks look like statements by chance."""
-    least = min(math.log1p(np.count_nonzero(view.passages) / _DOUBLING_SPANS), _MOST_CAUTION)
+    spoken = view.catalog.messages.role.equals(USER)[view.catalog.passages.message[view.passages]]
+    least = min(math.log1p(np.count_nonzero(spoken) / _DOUBLING_SPANS), _MOST_CAUTION)
     return by_likelihood(each for each in statements if each.log_odds > least)
 
 

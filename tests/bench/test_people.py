@@ -1,7 +1,7 @@
 import json
 
 from bench import follow_ups, people
-from bench.cases.people import PASSING, Person, Turn, read_turns, writers
+from bench.cases.people import HELD_OUT, PASSING, Person, Turn, read_turns, writers
 from bench.fitting import profile, statements
 from prismdb.profile.model import FACT, Model
 from prismdb.profile.wording import wordings
@@ -33,3 +33,11 @@ def test_a_fitted_model_loads_and_has_learnt(embedder):
         FACT,
         0,
     ]
+
+
+def test_no_held_out_turn_is_fitted_on():
+    held_out, fitted = (
+        {turn.text.lower() for writer in writers() if (writer in HELD_OUT) == side for turn in read_turns(writer)}
+        for side in (True, False)
+    )
+    assert held_out and not held_out & fitted
