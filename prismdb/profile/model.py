@@ -10,7 +10,7 @@ import numpy as np
 
 from prismdb.model.columns import Floats
 from prismdb.model.vectors import unit
-from prismdb.profile.wording import LOSS, Wording
+from prismdb.profile.wording import LOSS, REPORTS, Wording
 
 KINDS = ("passing", "fact", "constraint", "preference", "instruction", "revoked")
 PASSING, FACT, CONSTRAINT, PREFERENCE, INSTRUCTION, REVOKED = range(len(KINDS))
@@ -18,6 +18,7 @@ CHANGE = len(KINDS)  # one more column of the wording's scores: the log odds tha
 
 _FILE = Path(__file__).with_name("model.json")
 _RIDGE = 1.0
+_REPORT_DOUBT = 5
 
 
 class Network:
@@ -61,6 +62,8 @@ class Model:
         scores: Floats = self._weights[rows].sum(axis=0) * cue_weight(len(cues)) + self._bias
         if LOSS in wording.marks:  # too rare to be learnt
             scores[CHANGE] = max(scores[CHANGE], 1)
+        if REPORTS in wording.marks:  # the cases hold too few, and their meaning looks like a fact's
+            scores[PASSING] += _REPORT_DOUBT
         return scores
 
     def meaning(self, embedder: str, embed: Callable[[list[str]], Floats]) -> Meaning:

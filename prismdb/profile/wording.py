@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from prismdb.ingest.cues import is_code
-from prismdb.text.english.statements import BEREAVED, HANDS_OVER, PREFERENCE, REVISION, RULE
+from prismdb.text.english.statements import BEREAVED, HANDS_OVER, PREFERENCE, REPORT, REVISION, RULE
 from prismdb.text.languages.statements import MARKS
 from prismdb.text.sentences import Range, sentences
 from prismdb.text.terms import terms
 
-LOSS = "<loss>"
+LOSS, REPORTS = "<loss>", "<report>"
 
 _NOT_PROSE = re.compile(r"```(?s:.*?)(?:```|\Z)|^(?:>| {4}|\t)(?![ \t]*[-*•] ).*", re.MULTILINE)
 # Someone else's words, or an example. A word or two in quotes is a name.
@@ -19,7 +19,14 @@ _QUOTED = re.compile(r'["“„«「](?:[^"“”„«»「」 ]* ){3}[^"“”�
 _LIST = re.compile(r"[^\n]{0,200}[:：](?:\s{1,4}(?:[-*•]|\d\d?[.)]) [^\n]{1,160}(?=\n|\Z)){2,12}")
 _ENDINGS = {"?": "?", "？": "?", ":": ":", "\\": ":"}  # a backslash continues a line in a terminal
 _NAME = re.compile(r" [A-Z][a-z]")
-_PATTERNS = {"<rule>": RULE, "<preference>": PREFERENCE, "<revision>": REVISION, "<name>": _NAME, LOSS: BEREAVED}
+_PATTERNS = {
+    "<rule>": RULE,
+    "<preference>": PREFERENCE,
+    "<revision>": REVISION,
+    "<name>": _NAME,
+    LOSS: BEREAVED,
+    REPORTS: REPORT,
+}
 
 
 class Wording(NamedTuple):

@@ -51,6 +51,14 @@ def test_many_instructions_keep_to_their_share(db, small_talk):
     assert "4471" in str(context) and context[-1] == small_talk[-1]
 
 
+def test_figures_are_no_instructions(db):
+    lands = ("Portugal", "India", "Qatar", "Poland", "Canada", "Estonia")
+    db.add(
+        [f"In Q{n % 4 + 1} {2000 + n}, {lands[n % 6]} used the discount code ZQ-{n}." for n in range(60)], source="chat"
+    )
+    assert "standing" not in sent(db, "Why is the sky blue?") and not db.profile().found
+
+
 def test_another_conversations_instructions_come_only_on_request(db, small_talk):
     db.add(RULE, source="other")
     db.add(small_talk, source="chat")

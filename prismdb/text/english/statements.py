@@ -114,6 +114,11 @@ OF_OWN_LIFE = re.compile(
     re.IGNORECASE,
 )
 LIMITS_A_RULE = re.compile(r"\b(?:when|whenever|if|for this|this (?:one|time)|just this)\b", re.IGNORECASE)
+# Figures of the past that are about no one present: "Sales in Spain dropped 4% in May."
+REPORT = re.compile(
+    r"^(?!.*\b(?i:I|me|my|we|us|our|you|your|user|please|always|never)\b)(?=.*\d)"
+    r".*?\b[A-Z]\w+ (?:[\w,]+ ){0,4}?(?:[a-z]{2,}ed|was|were|had|fell|rose|grew) "
+)
 BEREAVED = re.compile(r"\b(?:died|passed away|put (?:down|to sleep)|divorced|split up|broke up)\b", re.IGNORECASE)
 WITHDRAWS_ALL = re.compile(
     r"(?:(?:please|ok(?:ay)?|actually|now|just|you can),? ){0,3}(?:forget|ignore|disregard|drop|cancel|scrap"
