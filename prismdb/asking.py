@@ -80,6 +80,8 @@ class Asker:
             meaning = self.engine.learned(default_model().meaning) if needs_statements else None
             with self.engine.reading(self.scope, texts, optional=True) as (indexes, vectors, embedding):
                 by_text = {} if vectors is None else dict(zip(texts, vectors, strict=True))
+                if meaning and len(meaning.centre) != indexes.vectors.dimension:  # as when none is embedded yet
+                    meaning = None
                 yield _Read(self, indexes, by_text, embedding, meaning)
 
 

@@ -143,10 +143,8 @@ def build(view: View, history: Ints, quoter: Quoter, budget: int, options: Optio
 
 def _instructions(view: View, steps: list[Step], quoter: Quoter, budget: int, options: Options) -> EvidencePack | None:
     """Within their share, and without those in the turns that are sent however much else there is."""
-    size, share = (
-        partial(_size, quoter.count_tokens),
-        max(int(budget * _STANDING_SHARE), min(budget // 2, _LEAST_STANDING)),
-    )
+    size = partial(_size, quoter.count_tokens)
+    share = max(int(budget * _STANDING_SHARE), min(budget // 2, _LEAST_STANDING))
     surely_sent = _fit(steps, options, int((budget - share) * (1 - _RECALL_SHARE)), size)
     return quoter.instructions(_unsent(view, surely_sent), share - _frame(_standing, size))
 

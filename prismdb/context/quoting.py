@@ -101,10 +101,8 @@ class Quoter:
         meaning, vectors = self.reads.meaning, self.reads.vectors
         if meaning is None or asked.text not in vectors or not asked.in_english:
             return by_likelihood(found)
-        spans, sureness = (
-            np.array([each.span for each in found]),
-            np.array([each.chances[CONSTRAINT] for each in found]),
-        )
+        spans = np.array([each.span for each in found])
+        sureness = np.array([each.chances[CONSTRAINT] for each in found])
         wanted = meaning.centred(np.array([vectors[question.text] for question in self.questions]))
         cosines = (meaning.centred(view.indexes.vectors.of(spans)) @ wanted.T).max(axis=1)
         is_sure = sureness > _SURE_CONSTRAINT

@@ -50,8 +50,6 @@ class Statements:
 
 
 def statements_in(view: View, meaning: Meaning | None) -> Statements:
-    if meaning and len(meaning.centre) != view.indexes.vectors.dimension:
-        meaning = None
     found = sentences_in(view, meaning)
     found = found.only(_worth_comparing(view, found))
     # Most turns add no statement, and comparing them all is the larger part of the work.
@@ -83,7 +81,7 @@ def _worth_comparing(view: View, found: Sentences) -> Ints:
     """The likeliest of each kind, and of equals the newest; and of any other changes, those that name the same."""
     each = np.column_stack((_chances_of(found)[:, 1:], (1 + np.tanh(found.by_wording[:, CHANGE] / 2)) / 2))
     is_possible = each >= _MAY_REVISE
-    best = np.argsort(each.round(2), axis=0, kind="stable")[-_MOST_OF_A_KIND:]
+    best = np.argsort(each.round(1), axis=0, kind="stable")[-_MOST_OF_A_KIND:]
     kept = np.unique(best[np.take_along_axis(is_possible, best, axis=0)])
     if not len(others := np.setdiff1d(np.flatnonzero(is_possible[:, -2:].any(axis=1)), kept)):
         return kept

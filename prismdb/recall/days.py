@@ -10,6 +10,7 @@ from prismdb.planner.retrieval import by_text
 from prismdb.recall.matches import Matches
 from prismdb.recall.search import Search
 from prismdb.recall.titles import in_project
+from prismdb.text.english.dates import date_wordings
 from prismdb.text.english.questions import OF_WORK
 
 _NARROW = timedelta(days=7)
@@ -34,10 +35,14 @@ def within_project(search: Search) -> Search:
 
 def day_odds(found: Matches) -> Floats:
     """The ranker allows for a month that is misremembered. People are seldom wrong about a day or a week."""
-    question = found.search.question
-    if question.window and question.asks_of_window and question.window.end - question.window.start <= _NARROW:
-        return _ON_THE_DAY * found.search.in_window[found.messages] ** 2
-    return np.zeros(len(found), np.float32)
+    question, window = found.search.question, found.search.question.window
+    if not (window and question.asks_of_window and window.end - window.start <= _NARROW):
+        return np.zeros(len(found), np.float32)
+    timely = found.search.in_window[found.messages] ** 2
+    # "The dinner on 15 May" may have been spoken of on any day, by its date.
+    for wording in date_wordings(window.start):
+        timely[found.term_lists.holding([" ".join(found.search.view.analyzer.terms(wording))])] = 1
+    return _ON_THE_DAY * timely
 
 
 def is_timely(found: Matches) -> bool:

@@ -51,6 +51,12 @@ def test_many_instructions_keep_to_their_share(db, small_talk):
     assert "4471" in str(context) and context[-1] == small_talk[-1]
 
 
+def test_a_constraint_is_carried_before_anything_is_embedded(path, model, small_talk):
+    with prismdb.open(path, embedder=model, maintenance="manual") as db:
+        db.add(["I have a severe peanut allergy.", *small_talk], source="chat")
+        assert db.stats()["vectors"] == 0 and "peanut" in sent(db, "Suggest a Thai recipe")
+
+
 def test_figures_are_no_instructions(db):
     lands = ("Portugal", "India", "Qatar", "Poland", "Canada", "Estonia")
     db.add(

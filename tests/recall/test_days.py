@@ -226,3 +226,9 @@ def test_a_day_that_is_mentioned_in_passing_is_not_favoured(db):
 
 def test_what_was_said_only_after_the_day_is_no_strong_answer(db):
     assert cook(db).recall("What did we discuss yesterday?", now="2024-03-04").confidence != "strong"
+
+
+def test_a_date_may_be_that_of_an_event_which_was_spoken_of_earlier(db):
+    db.add({"role": "user", "content": "The dinner on May 15th is at Luigi's.", "timestamp": "2024-04-02"})
+    db.add([{"role": "user", "content": f"Dinner idea {n}: soup.", "timestamp": "2024-05-15"} for n in range(6)])
+    assert "Luigi" in db.recall("Where was the dinner on 15 May?", now="2024-06-01", budget=60).text

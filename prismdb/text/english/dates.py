@@ -10,6 +10,7 @@ from prismdb.model.windows import EARLIEST, LATEST, LENGTHS, Window, period
 from prismdb.text.english.date_rules import (
     COUNT,
     JOINER,
+    MONTH_NAMES,
     RANGE_LEAD,
     UNIT,
     WEEKDAYS,
@@ -40,6 +41,15 @@ def find_window(question: str, now: datetime) -> Window | None:
     except (ValueError, OverflowError):  # off the end of the calendar
         return None
     return replace(found.window, phrase=question[found.start : found.end])
+
+
+def date_wordings(day: datetime) -> list[str]:
+    """The usual ways of writing a day of the year, apart from their punctuation."""
+    month = MONTH_NAMES[day.month - 1]
+    ending = "th" if 11 <= day.day <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
+    numbers, names = (str(day.day), f"{day.day}{ending}"), (month, month[:3])
+    orders = ("{1} {0}", "{0} {1}", "{0} of {1}")
+    return [order.format(number, name) for number in numbers for name in names for order in orders]
 
 
 def _joined(question: str, first: Found, second: Found) -> Found | None:

@@ -53,7 +53,6 @@ CHINESE = Phrasebook(
         f"(?:[这這]|(?<![基日根成])本)一?[个個]?{_WEEK}": "THIS WEEK",
         "(?:[这這]|(?<![基日根成])本)[个個]?月": "THIS MONTH",
         **_MONTHS,
-        f"[两兩]{_COUNTED}": "2",
         f"[几幾]{_COUNTED}(?=.{{1,4}}前)": "FEW",
         "[个個]月": "MONTH",
         "[天日号號]": "DAY",
