@@ -16,6 +16,7 @@ _MOST_SPANS = 4_000  # of more, those are read that the rules marked, the newest
 _NEWEST = 1_000
 _FIRST_SPANS, _LAST_SPANS = 6, 2  # of a message; what lies between is mostly pasted
 _BEYOND_DOUBT = 0.998  # a chance of being a passing remark, by its wording, which its meaning cannot outweigh
+_FEW_CHARS = 14
 _BLOCK = 4_096  # vectors that are decoded at once
 
 
@@ -47,7 +48,10 @@ def sentences_in(view: View, meaning: Meaning | None) -> Sentences:
     catalog, messages = view.catalog, view.catalog.passages.message[ranges[:, 0]]
     order = np.lexsort((ranges[:, 1], catalog.messages.first_revision[messages], catalog.messages.time[messages]))
     spans, starts, ends = ranges[order].T
-    return Sentences(spans, starts, ends, by_wording[order], by_meaning[spans])
+    # A span's vector says nothing of the "Good point." that it opens with.
+    quarters = (catalog.passages.end[spans] - catalog.passages.start[spans]) / 4
+    is_slight = ends - starts < np.minimum(quarters, _FEW_CHARS)
+    return Sentences(spans, starts, ends, by_wording[order], np.where(is_slight[:, None], 0, by_meaning[spans]))
 
 
 def _own_words(view: View) -> Mask:

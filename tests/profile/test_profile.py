@@ -89,6 +89,8 @@ def test_a_withdrawal_holds_among_many_and_can_be_taken_back(db):
 def test_a_fact_said_in_passing_is_quoted_without_the_rest_of_its_turn(db):
     db.add("What should I pack for Oslo? As a type 1 diabetic I have to keep insulin cool. Thanks!")
     assert texts(db.profile()) == ["As a type 1 diabetic I have to keep insulin cool."]
+    db.add("Good point. By the way, always give me quantities in grams, never in cups.")
+    assert texts(db.profile())[1:] == ["By the way, always give me quantities in grams, never in cups."]
 
 
 @pytest.mark.parametrize(
