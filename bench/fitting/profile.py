@@ -30,7 +30,7 @@ _MEANING_WEIGHT = 0.55
 _VECTOR_SCALE = 20  # brings a unit vector's entries near 1, which the optimiser expects
 _EXAMPLES = 384
 _FOLDS = 4
-_RIVALS = 12  # of the passing sentences that look most like a change, for each person
+_RIVALS = 12  # for each person, drawn from the passing sentences that look like a statement or a change
 
 
 @click.command("fit-profile")
@@ -55,8 +55,8 @@ def fit_model(sentences: Sequence[Sentence], vectors: Vectors) -> dict[str, Any]
     from sklearn.feature_extraction import DictVectorizer
 
     uses = Counter(word for sentence in sentences for word in dict.fromkeys(sentence.wording.words))
-    common = [word for word, _ in uses.most_common(_COMMON_WORDS)]
-    cues = [sentence.wording.cues(frozenset(common)) for sentence in sentences]
+    common = frozenset(word for word, _ in uses.most_common(_COMMON_WORDS))
+    cues = [sentence.wording.cues(common) for sentence in sentences]
     counts, columns = Counter(cue for each in cues for cue in each), DictVectorizer(dtype=np.float32)
     table = columns.fit_transform(
         {cue: cue_weight(len(each)) for cue in sorted(each) if counts[cue] >= _FEWEST_USES} for each in cues
@@ -128,7 +128,7 @@ def _fit_network(inputs: Vectors, labels: Any, size: int, alpha: float, rounds: 
 
 
 def _fit_revising(
-    sentences: Sequence[Sentence], by_wording: Vectors, by_meaning: Vectors, centred: Vectors, common: list[str]
+    sentences: Sequence[Sentence], by_wording: Vectors, by_meaning: Vectors, centred: Vectors, common: frozenset[str]
 ) -> list[Vectors]:
     """From each person's statements, paired with each other and with passing remarks; with vectors and without."""
     centred = centred / np.linalg.norm(centred, axis=1, keepdims=True)
@@ -139,21 +139,17 @@ def _fit_revising(
             own.setdefault((each.writer, each.turn.person), []).append(row)
         elif each.turn.kind == people.PASSING and max(by_wording[row, CHANGE], -by_wording[row, PASSING]) > -3:
             rivals.setdefault(each.turn.language, []).append(row)
-    features, labels, dice, known = [], [], random.Random(0), frozenset(common)
+    features, labels, dice = [], [], random.Random(0)
+    scores_by_share = {share: chances(by_wording[:, :CHANGE] + share * by_meaning) for share in (1, 0)}
     for rows in own.values():
         earlier = [row for row in rows if sentences[row].kind != REVOKED]
         later = rows + dice.choices(rivals[sentences[rows[0]].turn.language], k=_RIVALS)
         same = np.array([[sentences[a].matter == sentences[b].matter for b in later] for a in earlier])
         revised = same & np.outer([not sentences[a].replaces for a in earlier], [sentences[b].replaces for b in later])
-        for share in (1, 0):
-            scores = chances(by_wording[:, :CHANGE] + share * by_meaning)
+        traits = {row: Traits.of(sentences[row].text, common) for row in later}
+        for share, scores in scores_by_share.items():
             sides = (
-                Compared(
-                    [Traits.of(sentences[row].text, known) for row in side],
-                    scores[side],
-                    by_wording[side, CHANGE],
-                    share * centred[side],
-                )
+                Compared([traits[row] for row in side], scores[side], by_wording[side, CHANGE], share * centred[side])
                 for side in (earlier, later)
             )
             features.append(Pairs(*sides).features()[revised | ~same])

@@ -33,11 +33,14 @@ class Traits(NamedTuple):
     gives_up: bool
     has_condition: bool
     is_of_own_life: bool
+    withdraws_all: bool
+    tells_of_loss: bool
 
     @classmethod
     def of(cls, text: str, common: Container[str]) -> Self:
         words, subject = terms(text), statements.OTHER_SUBJECT.match(text)
-        marks = {name for name, mark in MARKS.items() if mark.search(text.lower())}
+        lowered, in_english = text.lower(), is_english(text)
+        marks = {name for name, mark in MARKS.items() if mark.search(lowered)}
         values = ((name, rule.search(text)) for name, rule in statements.ONE_VALUE.items())
         return cls(
             " ".join(words),
@@ -48,11 +51,13 @@ class Traits(NamedTuple):
             marks,
             1 + len(statements.JOINS_FACTS.findall(text)),
             (subject[1] or subject[0]).lower() if subject else None,
-            is_english(text),
+            in_english,
             "<no longer>" in marks or bool(statements.REVISION.search(text)),
-            bool(statements.ENDS_A_STATE.search(text)) or ("<no longer>" in marks and not is_english(text)),
+            bool(statements.ENDS_A_STATE.search(text)) or ("<no longer>" in marks and not in_english),
             bool(statements.LIMITS_A_RULE.search(text)),
             bool(statements.OF_OWN_LIFE.match(text)),
+            bool(statements.WITHDRAWS_ALL.match(text)),
+            bool(statements.BEREAVED.search(text)),
         )
 
 

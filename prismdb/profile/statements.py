@@ -10,7 +10,6 @@ from prismdb.planner.view import View
 from prismdb.profile.model import CHANGE, INSTRUCTION, PASSING, REVOKED, Meaning, chances, default_model
 from prismdb.profile.reading import Sentences, sentences_in
 from prismdb.profile.revising import Compared, Pairs, Traits, shared
-from prismdb.text.english.statements import BEREAVED, WITHDRAWS_ALL
 
 _LIKELY = 0.5
 _MOST_OF_A_KIND = 96
@@ -96,17 +95,18 @@ def _worth_comparing(view: View, found: Sentences) -> Ints:
 def _settled(view: View, found: Sentences, meaning: Meaning | None) -> Statements:
     """Oldest first, since a sentence takes over the chances of what it revises, and may be revised in turn."""
     each = _chances_of(found)
-    revises, may_revise = _revisions(view, found, meaning)
+    revises, may_revise = _revisions(view, found, each, meaning)
     outdated, spent = np.zeros((2, len(each)), bool)
     for later in range(len(each)):
         earlier = np.flatnonzero(revises[:, later] & (each[:, PASSING] < _LIKELY))
         outdated[earlier] = True
-        for old in earlier[-1:]:
+        if len(earlier):
+            old = earlier[-1]
             only_withdraws = each[later].argmax() == REVOKED and each[later, INSTRUCTION] < _STILL_INSTRUCTS
             spent[later] = only_withdraws and each[old].argmax() == INSTRUCTION and not spent[old]
             each[later] = _inheriting(each[old], each[later], _SURE_SHARE)
-        for old in np.flatnonzero(may_revise[:, later])[-1:] if not len(earlier) else ():
-            each[later] = _inheriting(each[old], each[later], _DOUBTFUL_SHARE)  # so the old is not shown alone
+        elif len(perhaps := np.flatnonzero(may_revise[:, later])):
+            each[later] = _inheriting(each[perhaps[-1]], each[later], _DOUBTFUL_SHARE)  # so the old is not shown alone
         # With nothing to withdraw, "no more emojis" is a rule of its own.
         each[later, [INSTRUCTION, REVOKED]] = each[later, INSTRUCTION] + each[later, REVOKED], 0
 
@@ -126,9 +126,9 @@ def _inheriting(earlier: Floats, later: Floats, share: float) -> Floats:
     return share * earlier + (1 - share) * later if is_less_likely else later
 
 
-def _revisions(view: View, found: Sentences, meaning: Meaning | None) -> tuple[Mask, Mask]:
+def _revisions(view: View, found: Sentences, each: Floats, meaning: Meaning | None) -> tuple[Mask, Mask]:
     """A row for each sentence, marking its speaker's later ones that replace, withdraw or repeat it; and that may."""
-    catalog, each, rows = view.catalog, _chances_of(found), np.arange(len(found.spans))
+    catalog, rows = view.catalog, np.arange(len(found.spans))
     vectors = np.zeros((len(rows), 1), np.float32)
     if meaning:
         vectors = meaning.centred(view.indexes.vectors.of(found.spans)) * catalog.embedded[found.spans, None]
@@ -146,9 +146,7 @@ def _revisions(view: View, found: Sentences, meaning: Meaning | None) -> tuple[M
     is_likeliest = odds == odds.max(axis=0, initial=-np.inf)  # a sentence seldom revises two
     replaces = (odds > np.where(is_likeliest, _REVISES, _SURELY_REVISES)) & pairs.may_replace()
 
-    texts = [_text(view, found, row) for row in rows.tolist()]
-    withdraws_all = np.array([bool(WITHDRAWS_ALL.match(text)) for text in texts], bool)
-    is_loss = np.array([bool(BEREAVED.search(text)) for text in texts], bool)
+    withdraws_all, is_loss = later.each("withdraws_all"), later.each("tells_of_loss")
     is_rule = each[stated, INSTRUCTION:].sum(axis=1) > _LIKELY
     revises, may_revise = np.zeros((2, len(rows), len(rows)), bool)
     revises[stated] = replaces | follows & (pairs.same_wording | np.outer(is_rule, withdraws_all))

@@ -21,16 +21,22 @@ _ARABIC_OWNED = re.compile(r"(?<=\w{3})ت(?:ي|ك|ه|ها|نا|كم|هم)\b")
 _INDIC_ENDING = re.compile(r"(?<=..)\W+\Z")  # vowel signs, which `\w` leaves out
 
 
-@cache
-def stemmer(language: str) -> TextAnalyzer:
+def pipeline(*filters: Filter) -> TextAnalyzer:
+    """Splits at spaces, and passes each word through the filters in order."""
     builder = TextAnalyzerBuilder(Tokenizer.whitespace())
-    for _ in range(_RUSSIAN_PASSES if language == "russian" else 1):
-        builder = builder.filter(Filter.stemmer(language))
+    for each in filters:
+        builder = builder.filter(each)
     return builder.build()
 
 
+@cache
+def _stemmer(language: str) -> TextAnalyzer:
+    passes = _RUSSIAN_PASSES if language == "russian" else 1
+    return pipeline(*[Filter.stemmer(language)] * passes)
+
+
 def _stems(language: str, words: str) -> str:
-    return " ".join(stemmer(language).analyze(words))
+    return " ".join(_stemmer(language).analyze(words))
 
 
 def _bigrams(run: str) -> str:

@@ -5,11 +5,11 @@ import unicodedata
 from functools import cache
 from zlib import crc32
 
-from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+from tantivy import Filter, TextAnalyzer
 
 from prismdb.model.errors import InputError
 from prismdb.text.english.words import STEMMER, STEMMER_SAMPLE, STOP_WORDS
-from prismdb.text.scripts import INDIC, UNSPACED, stemmed_by_script
+from prismdb.text.scripts import INDIC, UNSPACED, pipeline, stemmed_by_script
 
 _VERSION = 2
 _SAMPLE = (
@@ -76,17 +76,10 @@ def words_of(text: str) -> str:
     return " ".join(_WORD.findall(_ACCENTS.sub("", folded)))
 
 
-def _pipeline(*filters: Filter) -> TextAnalyzer:
-    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
-    for each in filters:
-        builder = builder.filter(each)
-    return builder.build()
-
-
 @cache
 def stop_filter(*languages: str) -> TextAnalyzer:
     """Drops the stop words that tantivy lists for the languages."""
-    return _pipeline(*map(Filter.stopword, languages))
+    return pipeline(*map(Filter.stopword, languages))
 
 
 def _unaccented(words: str) -> str:
@@ -101,7 +94,7 @@ class Analyzer:
         stem, fold = Filter.stemmer(language), (Filter.ascii_fold(), Filter.lowercase())
         self._endings = [(re.compile(rf"{plain}\b"), right) for plain, right in _ENDINGS.get(language, {}).items()]
         self._drops_accents = self._is_english or language in _ENDINGS
-        self._latin = _pipeline(*fold, stem) if self._is_english else _pipeline(stem, *fold)
+        self._latin = pipeline(*fold, stem) if self._is_english else pipeline(stem, *fold)
         self._stop_words = stop_filter("russian", *{language}.intersection(WITH_STOP_WORDS))
         self.stop_terms = frozenset(self.terms(STOP_WORDS) if self._is_english else ())
 

@@ -17,12 +17,11 @@ def english_words(words: list[str]) -> int:
 def latin_language(text: str) -> str | None:
     """tantivy's name for the language whose stop words it has most of, unless that is English."""
     words = words_of(text)
-    listed = words.split()
-    best, most = None, max(english_words(listed), _FEWEST - 1)
-    if len(listed) - len(stop_filter(*WITH_STOP_WORDS).analyze(words)) <= most:
+    best, most = None, max(english_words(words.split()), _FEWEST - 1)
+    if _stop_words_in(words, *WITH_STOP_WORDS) <= most:
         return None
     for language in WITH_STOP_WORDS:
-        if (count := len(listed) - len(stop_filter(language).analyze(words))) > most:
+        if (count := _stop_words_in(words, language)) > most:
             best, most = language, count
     return best
 
@@ -32,6 +31,10 @@ def is_english(text: str) -> bool:
     if _OTHER_SCRIPT.search(text) or latin_language(text):
         return False
     words = words_of(text)
-    listed = words.split()
-    has_a_sign = "¿" in text or len(stop_filter(*WITH_STOP_WORDS).analyze(words)) < len(listed)
-    return bool(english_words(listed)) or not has_a_sign
+    if english_words(words.split()):
+        return True
+    return not ("¿" in text or _stop_words_in(words, *WITH_STOP_WORDS) > 0)
+
+
+def _stop_words_in(words: str, *languages: str) -> int:
+    return len(words.split()) - len(stop_filter(*languages).analyze(words))

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
-WEEKDAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
+from prismdb.text.english import date_rules
+
+MONTHS = tuple(name[:3].upper() for name in date_rules.MONTH_NAMES)
+WEEKDAYS = tuple(name.upper() for name in date_rules.WEEKDAYS)
 MONTH = f"(?:{'|'.join(MONTHS)})"
 UNIT = "(?:DAYS?|WEEKEND|WEEK|MONTH|YEAR)"
 COUNT = r"(?:\d{1,3}|FEW)"
