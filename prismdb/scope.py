@@ -392,7 +392,7 @@ def _checked_messages(
 ) -> tuple[list[CheckedMessage], list[Skipped]]:
     read = read_messages(given, has_source=is_named)
     records = list(without_echoes(each if isinstance(each, Skipped) else (source, each) for each in read))
-    messages = [checked_message(*record, metadata) for record in records if not isinstance(record, Skipped)]
+    messages = [checked_message(*record, metadata) for record in records if isinstance(record, tuple)]
     if not is_named and any(new.id for new in messages):
         raise InputError("messages with ids need a `source`, or one conversation's ids would revise another's")
     return messages, [record for record in records if isinstance(record, Skipped)]

@@ -18,7 +18,7 @@ def without_echoes(records: Iterable[Found]) -> Iterator[Found]:
     seen: list[Message] = []
     awaited, follows_block = None, False
     for record in records:
-        if isinstance(record, Skipped):
+        if not isinstance(record, tuple):
             yield record
             continue
         source, message = record
@@ -34,7 +34,7 @@ def without_echoes(records: Iterable[Found]) -> Iterator[Found]:
         seen += [message] * (message.role != SYSTEM)  # the caller's own, wherever it stands
         announced, follows_block = blocks[-1].sequel if blocks else None, bool(blocks) and is_ours
         if awaited and len(seen) == awaited.length and Sequel.of(seen) == awaited:
-            held = [each if isinstance(each, Skipped) or each[1].role == SYSTEM else _skip(*each) for each in held]
+            held = [_skip(*each) if isinstance(each, tuple) and each[1].role != SYSTEM else each for each in held]
         if announced or not awaited or len(seen) >= awaited.length:
             yield from held
             held, seen, awaited = [], [], announced

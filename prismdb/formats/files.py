@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from prismdb.formats.common import containers
 from prismdb.formats.common.blobs import without_base64
@@ -32,6 +33,7 @@ def read_path(
     columns: Mapping[str, str | int] | None = None,
     date_order: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
+    bookmark: Callable[[str], Mapping[str, Any] | None] = lambda file: None,
 ) -> Iterator[Found]:
     """Each message with the name of its source, and each record that was left out.
 
@@ -45,6 +47,7 @@ def read_path(
         None if source is None else checked_name("source", source),
         checked_columns(columns),
         _choice("date_order", date_order, DATE_ORDERS),
+        bookmark=bookmark,
     )
     found = _Import(job, reader).read(Path(os.path.expanduser(path)), on_progress)  # noqa: PTH111 - `Path`'s can raise
     return _with_distinct_ids(found)
@@ -89,7 +92,7 @@ class _Import:
                 yield from self._members(entry, listing, depth + 1, allowance)
             return
         for found in (self._reader or detect(entry))(entry):
-            if not isinstance(found, Skipped) and not found[1].places:
+            if isinstance(found, tuple) and not found[1].places:
                 source, message = found
                 if (content := without_base64(message.content)) is not message.content:
                     found = source, replace(message, content=content)
@@ -169,7 +172,7 @@ def _with_distinct_ids(found: Iterator[Found]) -> Iterator[Found]:
     uses: Counter[int] = Counter()
     seen: set[int] = set()
     for each in found:
-        if isinstance(each, Skipped) or each[1].id is None:
+        if not isinstance(each, tuple) or each[1].id is None:
             yield each
             continue
         source, message = each

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 from prismdb.model.pointer import Pointer
+from prismdb.model.remarks import Remark
 
 USER = "user"
 ASSISTANT = "assistant"
@@ -68,7 +69,7 @@ class Skipped:
     where: str
 
 
-Found = tuple[str, Message] | Skipped  # a message comes with its source
+Found = tuple[str, Message] | Skipped | Remark  # a message comes with its source
 
 
 @dataclass(frozen=True, slots=True)

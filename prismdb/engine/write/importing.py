@@ -45,6 +45,7 @@ def _checked(records: Iterable[Found], metadata: Mapping[str, Any]) -> Iterator[
     for record in records:
         if isinstance(record, Skipped):
             yield record
+        if not isinstance(record, tuple):
             continue
         source, message = record
         try:

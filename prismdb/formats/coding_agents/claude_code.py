@@ -35,7 +35,7 @@ def read(entry: Entry) -> Iterator[Found]:
     held: tuple[str, Message] | None = None
     held_reply = None
     for found in read_each(entry, log.read):
-        if isinstance(found, Skipped):
+        if not isinstance(found, tuple):
             yield found
             continue
         source, message = found

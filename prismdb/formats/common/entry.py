@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import IO, Protocol
+from typing import IO, Any, Protocol
 
 from prismdb.formats.common.encodings import decoded
 from prismdb.model.caching import cached_property
@@ -32,6 +32,7 @@ class Job:
     columns: Mapping[str, str | int] = field(default_factory=dict)
     date_order: str | None = None
     replayable_ids: set[str] = field(default_factory=set)
+    bookmark: Callable[[str], Mapping[str, Any] | None] = lambda file: None  # the state of a file's last `Bookmark`
 
 
 @dataclass(frozen=True)

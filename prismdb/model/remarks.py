@@ -1,0 +1,39 @@
+"""What a file says of its sources, beside their messages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+# Keys of a source's metadata.
+FOLDER = "cwd"  # where the conversation began
+FOLDER_KEY = "cwd_key"  # for a log that has only a hash or a slug of that; see `model.projects`
+BRANCH = "branch"
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    """A source's title and metadata, as far as the file gives them. It may come before or after the messages."""
+
+    source: str
+    title: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Abandoned:
+    """A turn that the user took back. If an earlier import stored it, it is hidden, with its pieces (`id#2` and on)."""
+
+    source: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmark:
+    """Where a later import of a growing log can go on. It is erased with `source`, and `state` holds no one's words."""
+
+    source: str
+    file: str
+    state: Mapping[str, Any]
+
+
+Remark = Described | Abandoned | Bookmark
