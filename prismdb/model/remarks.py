@@ -12,11 +12,15 @@ BRANCH = "branch"
 
 @dataclass(frozen=True, slots=True)
 class Described:
-    """A source's title and metadata, as far as the file gives them. It may come before or after the messages."""
+    """A source's title and metadata, as far as the file gives them. It may come before or after the messages.
+
+    A coding agent's reader says `from_agent_log` before a source's first message, since logs get fuller redaction.
+    """
 
     source: str
     title: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    from_agent_log: bool = False
 
 
 @dataclass(frozen=True, slots=True)
