@@ -2,20 +2,27 @@
 
 import click
 
-from prismdb.cli.add import add
-from prismdb.cli.ask import ask
-from prismdb.cli.care import backup, export, maintain, reindex, restore, split, verify
-from prismdb.cli.describe import describe
-from prismdb.cli.forget import forget
 from prismdb.cli.group import Commands
-from prismdb.cli.mcp import mcp
-from prismdb.cli.privacy import hide, unhide
-from prismdb.cli.query import query
-from prismdb.cli.reading import profile, recall, search, show
-from prismdb.cli.stats import stats
+
+# Each command, in the order of the help, with the module that has it.
+_MODULES = {
+    "add": "add",
+    "describe": "describe",
+    **dict.fromkeys(("recall", "profile", "search"), "reading"),
+    "query": "query",
+    "ask": "ask",
+    "show": "reading",
+    "stats": "stats",
+    **dict.fromkeys(("hide", "unhide"), "privacy"),
+    "forget": "forget",
+    **dict.fromkeys(("verify", "maintain", "reindex", "backup", "export", "restore", "split"), "care"),
+    "mcp": "mcp",
+}
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=Commands, modules=_MODULES, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(package_name="prismdb-memory", prog_name="prismdb")
 def main() -> None:
     """A single-file memory for agents that answers with exact, cited quotes.
@@ -26,9 +33,3 @@ def main() -> None:
       prismdb add memory.prism chat.json
       prismdb recall memory.prism "Where do I live?"
     """
-
-
-for command in (add, describe, recall, profile, search, query, ask, show, stats, hide, unhide, forget):
-    main.add_command(command)
-for command in (verify, maintain, reindex, backup, export, restore, split, mcp):
-    main.add_command(command)

@@ -1,10 +1,12 @@
 """The file or folder, scope and embedder that a command works on."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import click
 
@@ -13,7 +15,7 @@ from prismdb.cli.output import echo, echo_json, note
 from prismdb.cli.progress import ProgressBar
 
 _HOSTED = "openai:"
-Handle = prismdb.Database | prismdb.Folder
+Handle: TypeAlias = "prismdb.Database | prismdb.Folder"
 
 
 @dataclass(frozen=True, slots=True)

@@ -86,7 +86,7 @@ def test_the_clients_configurations_are_valid_commands():
     entry = json.loads(as_json)["mcpServers"]["memory"]
     assert entry == {"type": "stdio", **tomllib.loads(as_toml)["mcp_servers"]["memory"]}
     name, *arguments = entry["args"]
-    assert main.commands[name].make_context(name, arguments).params["scope"] == "ana"
+    assert main.get_command(None, name).make_context(name, arguments).params["scope"] == "ana"
 
 
 def test_the_answer_example_cites_its_quote(run_page, server):
