@@ -2,6 +2,7 @@
 
 import click
 
+from bench.credentials.command import credentials
 from bench.errors import BenchError
 from bench.faults.command import faults
 from bench.fitting.command import fit
@@ -44,6 +45,7 @@ main.add_command(faults)
 main.add_command(planted)
 main.add_command(known_people)
 main.add_command(follow_ups)
+main.add_command(credentials)
 
 if __name__ == "__main__":
     main()

@@ -1,0 +1,1 @@
+"""How many made-up credentials are caught, what else is, and how fast."""
