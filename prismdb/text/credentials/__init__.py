@@ -1,34 +1,51 @@
 """Finding keys, tokens and passwords in text, and replacing them with markers."""
 
+from collections.abc import Callable
+
 from prismdb.text.credentials import assignments, positions, private_keys, providers
 from prismdb.text.credentials.base import Credential, marker
-from prismdb.text.credentials.view import View
+from prismdb.text.credentials.view import REDACTED, View
 
 __all__ = ["Credential", "find_credentials", "marker", "redacted"]
+
+_MOST_PASSES = 4  # a bound, so that time stays linear
 
 
 def find_credentials(text: str, *, keys_only: bool = False) -> list[Credential]:
     """The secret values, in order and not overlapping. `keys_only` keeps to providers' keys and private keys."""
-    view = View(text)
-    # The rules read one byte for each character, since bytes are far quicker to translate and to lower.
-    narrow = view.text.encode("ascii", "replace")
-    found = [*private_keys.find(view.text), *providers.find(view.text, narrow)]
-    if not keys_only:
-        lowered = narrow.lower().decode()
-        found += (*positions.find(view.text, lowered), *assignments.find(view.text, lowered))
-    return _merged(view.in_original(found)) if found else found
+    found: list[Credential] = []
+    # One credential can hide another, by its quotes or its length. Redacted text must hold none, so look again.
+    for _ in range(_MOST_PASSES):
+        if not (more := _scan(View(text), keys_only)):
+            break
+        found = _merged(found + more)
+        text = _replaced(text, found, lambda each: REDACTED * (each.end - each.start))
+    return found
 
 
 def redacted(text: str, *, keys_only: bool = False) -> tuple[str, int]:
     """The text with a marker in place of each credential, and how many there were."""
     found = find_credentials(text, keys_only=keys_only)
-    if not found:
-        return text, 0
-    parts, position = [], 0
-    for start, end, kind in found:
-        parts += text[position:start], marker(kind)
-        position = end
-    return "".join(parts) + text[position:], len(found)
+    return _replaced(text, found, lambda each: marker(each.kind)) if found else text, len(found)
+
+
+def _scan(view: View, keys_only: bool) -> list[Credential]:
+    # One byte for each character keeps the offsets, and bytes are far quicker to translate and to lower.
+    narrow = view.text.encode("ascii", "replace")
+    found = [*private_keys.find(view.text), *providers.find(view.text, narrow)]
+    if not keys_only:
+        lowered = narrow.lower().decode()
+        found += (*positions.find(view.text, lowered), *assignments.find(view.text, lowered))
+    return view.in_original(found) if found else found
+
+
+def _replaced(text: str, found: list[Credential], replacement: Callable[[Credential], str]) -> str:
+    parts: list[str] = []
+    position = 0
+    for credential in found:
+        parts += text[position : credential.start], replacement(credential)
+        position = credential.end
+    return "".join(parts) + text[position:]
 
 
 def _merged(found: list[Credential]) -> list[Credential]:

@@ -1,129 +1,89 @@
 """Secrets that are known by the name they are given, in settings, code, flags, headers and query strings.
 
-The less a name says, the more is asked of its value: any literal is a `password`, but a `token` must look random.
+The less a name and its place say, the more is asked of the value.
 """
 
 import re
+import string
 from collections.abc import Iterator
 
-from prismdb.text.credentials.base import Credential, compiled
-from prismdb.text.credentials.values import is_literal, is_random, is_wordy
+from prismdb.text.credentials.base import NEXT_LINE, Credential, compiled
+from prismdb.text.credentials.names import CUES, kind_of
+from prismdb.text.credentials.values import Look, is_code, look_of
 
-_CUES = ("pass", "pw", "secret", "token", "key", "auth", "credential")
-_NAME_CHARS = 60
+_NAME_CHARS = string.ascii_letters + string.digits + "_-"
+_LONGEST_NAME = 60
 
-_SIGN = (
-    r"""(?:\\*+["']\]?|\]|\*\*)?[ \t]*+(?:(?:: ?[\w&\[\]| ]{3,20}? )?=(?![=~])>?|:=|\?=|:(?!:)(?:\*\*(?= ))?)[ \t]*+"""
+# What may stand between a name and its value. These read lowered text, in which all but ASCII is "?".
+_CLOSE = r"""(?:\\*+["']\]?|\]|\*\*|`)?"""
+_TYPE = r": ?[\w&\[\]| ]{3,20}? "
+_LINKS = (
+    rf"{_CLOSE}[ \t]*+(?P<sign>(?:{_TYPE})?=(?![=~])>?|[:?]=|:-(?=\w)|:(?!:))(?:\*\*(?= )| [|>]-?{NEXT_LINE})?[ \t]*+",
+    rf"""{_CLOSE},?(?:{NEXT_LINE}| )?[\\"']*+(?P<pair>value)[\\"']*+ ?[:=] ?""",  # name: DB_PASSWORD, value: …
+    rf"{_CLOSE}(?P<tag>>)",
+    r"""(?P<call>\\*+["'], ?|\()(?=[\\"'])""",  # getenv("DB_PASSWORD", "…"), setPassword("…")
+    r"(?P<prose> is:?)?[ \t]++(?![a-z]{1,5}[\s.,])",  # the look ahead spares most prose a closer look
 )
-_LINK = (
-    rf"(?:(?P<sign>{_SIGN})"
-    r"""|(?P<pair>\\*+["']?,?\s++(?:\d++(?:\t|\?) *+)?[\\"']*+value[\\"']*+[:=] ?)"""  # name: X, value: Y
-    r"""|(?P<call>\\*+["'], ?(?=[\\"'])|\((?=[\\"']))|(?P<tag>>)|(?P<space>[ \t]++))"""
-)
-# After a cue: the rest of the name, what links it to a value, and the value's first character.
-_AFTER_CUE = rf"(?P<rest>[\w-]{{0,30}}+){_LINK}(?=\S)"
-_AFTER_CUE = _AFTER_CUE.replace("(?P<space>[ \\t]++)", "(?P<space> (?=[^a-z]|[a-z]{7}|[a-z]++[^a-z\\s.,]))")
-_QUOTED = r"""[bru]?(\\{0,7}+["'`])((?:(?!\1)(?:\\.|[^\n\\])){0,4000}+)\1"""
-_BARE = r"""(?:[^\s"'`\\]|\\(?![\\"nrt])){1,4000}+"""
-_NEXT_FIELD = r"[&;,](?:amp;)?[A-Za-z_][\w.-]*(?:=|$)|</|[,;)\]}.]+$"
+_AFTER_CUE = rf"(?P<rest>[\w-]{{0,30}}+)(?:{'|'.join(_LINKS)})(?=\S)"
 
-_PASSWORD = r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd|pw)|(?:db|smtp|ssh|store|key)(?:pass|pwd))"
-_SECRET = (
-    r"(?:secret|(?:api|secret|access|private|signing|encryption|master|auth)_?key|(?:access|auth|api|refresh)_?token)"
-)
-_TOKEN = r"(?:token|(?<![a-z])auth|authorization|credentials?|(?:[a-z]_|account|app|license)key)"
-_VARIANT = (
-    r"(?:_?\d+|_(?:prod|production|dev|staging|test|live|local|old|new|base|data|value|b64|base64|confirmation))?$"
-)
-_NOT_SECRET = (
-    r"(?:^|_)(?:public|pub|publishable|site|page|next|continuation|sync|cache|idempotency|partition|sort|primary"
-    r"|foreign|object|s3|row|issue|project|host|gpg|hashed|has|is|use|show|first|second|old_?pwd)_?(?:key|token|pass|pw)"
-    r"|^pwd_dir"
-)
-_CODE = r"[*&@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$]\w*)*(?:[(\[<].*|[!?]?)"
+_QUOTED = r"""[bru]?(\\{0,7}+["'`])((?:(?!\1)(?:\\.|[^\n\\]))*+)\1"""
+_NEXT_FIELD = r"[&;,](?:amp;)?[A-Za-z_][\w.-]{0,40}+[=:]|</"
+_BARE = rf"""(?:\\*+["'])?(?!\$\{{)((?:(?!{_NEXT_FIELD})[^\s"'`\\])++)"""  # after a quote, if the text was cut short
+_PUNCTUATION = ",;:.)]}"
+_LINE_END = r"[ \t]{0,40}(?:$|[\r\n]|\\[rn]| #|\x22\})"
 
 
 def find(text: str, lowered: str) -> Iterator[Credential]:
-    for cue in _CUES:
-        if cue not in lowered:
-            continue
-        position, pattern = 0, compiled(cue + _AFTER_CUE)
-        while link := pattern.search(lowered, position):
-            found = _assigned(text, link)
+    for cue in CUES:
+        position = lowered.find(cue)
+        while position >= 0 and (link := compiled(cue + _AFTER_CUE).search(lowered, position)):
+            found, position = _assigned(text, link)
             if found:
                 yield found
-            position = found.end if found else link.end("rest")
 
 
-def _assigned(text: str, link: re.Match[str]) -> Credential | None:
-    name_end = link.end("rest")
-    before = text[max(0, name_end - _NAME_CHARS) : name_end]
-    name = before[len(before.rstrip(_NAME_LETTERS)) :]
-    before = before[: len(before) - len(name)]
-    if before.endswith("\\"):
-        before, name = "\n", name[1:]
-    is_flag = name.startswith("--")
-    if link["space"] and not is_flag and not (name.isupper() and before.endswith("ENV ")):
-        return None
-    if not (kind := _kind_of(name)):
-        return None
-    if quoted := compiled(_QUOTED).match(text, link.end()):
-        start, end = quoted.span(2)
-    elif bare := compiled(_BARE).match(text, link.end()):
-        field_end = compiled(_NEXT_FIELD).search(text, *bare.span())
-        start, end = bare.start(), field_end.start() if field_end else bare.end()
-    else:
-        return None
-    value = text[start:end]
-    is_setting = is_flag or (link["sign"] == "=" and (name.isupper() or before.endswith((";", "?", "&", "."))))
-    if kind == "token" or link["call"]:
-        is_secret = is_random(value) and not (not quoted and _is_code(value))
-    elif not is_literal(value) or value.startswith("--"):
-        is_secret = False
-    elif quoted:
-        is_secret = not _is_label(value, name, kind)
+def _assigned(text: str, link: re.Match[str]) -> tuple[Credential | None, int]:
+    """The secret after a link, and where to look on from."""
+    before, name = _name_before(text, link.end("rest"))
+    kind = kind_of(f"api_{name}" if before[-4:].lower() == "api " else name)
+    value = kind and (compiled(_QUOTED).match(text, link.end()) or compiled(_BARE).match(text, link.end()))
+    if not kind or not value:
+        return None, link.end("rest")
+    is_quoted = value.lastindex == 2
+    start, end = value.span(2 if is_quoted else 1)
+    secret = text[start:end] if is_quoted or text.endswith("...", start, end) else text[start:end].rstrip(_PUNCTUATION)
+    ends_line = bool(compiled(_LINE_END).match(text, end))
+    is_setting = _is_setting(before, name, link)
+
+    if kind == "token" or name in ("PASS", "Pass", "PWD"):  # a test's result, a ticket, the working directory
+        needed = Look.RANDOM
     elif link["tag"]:
-        is_secret = text.startswith("</", end)
+        needed = Look.WORD if text.startswith("</", end) else Look.RANDOM
+    elif not (link["sign"] or link["pair"] or is_setting):
+        needed = Look.MIXED if kind == "password" and (link["call"] or link["prose"]) else Look.RANDOM
+    elif is_quoted or (is_setting and link["sign"]):
+        needed = Look.WORD if kind == "password" or is_setting else Look.MIXED
     else:
-        ends_line = bool(compiled(r"""[ \t]*(?:$|[\r\n]|\\[rn]| #)""").match(text, end, end + 40))
-        is_secret = _is_bare_secret(value, is_setting, ends_line and kind == "password")
-    return Credential(start, end, kind) if is_secret else None
+        is_yaml = link["sign"] in (":", None) and ends_line and len(secret) == end - start
+        needed = Look.WORD if is_yaml and kind == "password" and secret.islower() else Look.MIXED
+
+    if look_of(secret) < needed or (not is_quoted and is_code(secret, is_setting)):
+        # Reading a bare value again from each cue within it would take quadratic time.
+        return None, end if not is_quoted and (link["sign"] or link["tag"]) else link.end("rest")
+    return Credential(start, end if is_setting and ends_line else start + len(secret), kind), end
 
 
-_NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+def _name_before(text: str, end: int) -> tuple[str, str]:
+    """What precedes the name that ends here, and the name."""
+    window = text[max(0, end - _LONGEST_NAME) : end]
+    before = window.rstrip(_NAME_CHARS)
+    name = window[len(before) :]
+    return ("\n", name[1:]) if before.endswith("\\") else (before, name)
 
 
-def _kind_of(name: str) -> str | None:
-    words = compiled(r"(?<=[a-z\d])(?=[A-Z])|-").sub("_", name).lower()
-    if compiled(_NOT_SECRET).search(words):
-        return None
-    for kind, pattern in ("password", _PASSWORD), ("secret", _SECRET), ("token", _TOKEN):
-        if compiled(pattern + _VARIANT).search(words):
-            return kind
-    return None
-
-
-def _is_code(value: str) -> bool:
-    return value[0] in "([{" or bool(compiled(_CODE).fullmatch(value) and is_wordy(value.partition("(")[0]))
-
-
-def _is_label(value: str, name: str, kind: str) -> bool:
-    """A message, or the name of a setting: `"password": "Too short"`, `API_KEY = "X-Api-Key"`."""
-    if " " in value:
-        return not (kind == "password" and compiled(r"[a-z]+(?: [a-z]+){3,}").fullmatch(value) and "phrase" in name)
-    return kind != "password" and len(value) < 8
-
-
-def _is_bare_secret(value: str, is_setting: bool, may_be_word: bool) -> bool:
-    """Without quotes, a word may as well be a variable, a type or the start of a sentence."""
-    if is_random(value) and not _is_code(value):
+def _is_setting(before: str, name: str, link: re.Match[str]) -> bool:
+    """Whether this is a flag, an environment variable or a field of a string, where a bare word is no variable."""
+    if name.startswith("--") or before.endswith("ENV "):
         return True
-    if value[0] in "([{" or not value.isascii():
-        return False
-    if not compiled(_CODE).fullmatch(value):
-        return len(value) >= 4
-    if not value.rstrip("!?").replace("$", "").replace("_", "").isalnum():
-        return False
-    if compiled(r"\d").search(value):
-        return len(value) >= 6
-    return "_" not in value and (is_setting or (may_be_word and (value.islower() or not is_wordy(value))))
+    is_tight = link["sign"] == "=" and " " not in link[0]
+    return is_tight and (name.isupper() or before.endswith((";", "?", "&", ".")))

@@ -4,6 +4,10 @@ import functools
 import re
 from typing import NamedTuple
 
+# A line break, real or escaped, and what a file viewer, grep or a diff puts before the next line. An arrow that follows
+# a line number is "?" in lowered text.
+NEXT_LINE = r"(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)[ \t]*+(?:(?:[\w./-]{1,200}[:-])?\d{1,6}(?:[\t→?:-]|\\t)|[+>-])?[ \t]*+"
+
 
 class Credential(NamedTuple):
     """The range of a secret value alone, without the name, user or host beside it."""

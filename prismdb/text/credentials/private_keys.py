@@ -7,14 +7,12 @@ quotes without a rule for each.
 import itertools
 from collections.abc import Iterable, Iterator
 
-from prismdb.text.credentials.base import Credential, compiled
+from prismdb.text.credentials.base import NEXT_LINE, Credential, compiled
 from prismdb.text.credentials.view import REDACTED
 
 _BOUNDARY = rf"----[- ](?:BEGIN|END) [A-Z\d ]{{1,40}}+-{{4,5}}|Private-Lines: \d+|Private-MAC: [\da-f]*|{REDACTED}"
 _LINE = r"(?<![A-Za-z\d+/])[A-Za-z\d+/]{32,}+=*"
-_NEWLINE = r"(?:\r?\n|(?:\\+r)?\\+n)"
-_NUMBER = r"[ \t]*+(?:\d{1,6}(?:[\t:-]|→))?[ \t>-]*+"
-_SHORT_LINE = rf"{_NEWLINE}{_NUMBER}[A-Za-z\d+/]++=*+(?=$|[\r\n\\\"'.…])"
+_SHORT_LINE = rf"{NEXT_LINE}[A-Za-z\d+/]++=*+(?=$|[\r\n\\\"'.…])"
 _FIRST_GAP = 300  # room for an encrypted key's headers
 _GAP = 160
 

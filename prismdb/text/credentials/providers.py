@@ -13,7 +13,7 @@ _SHAPES = {
     "anthropic-key": rf"sk-ant-{_URL_SAFE}{{20,}}",
     "openrouter-key": rf"sk-or-v1-{_HEX}{{32,}}",
     "openai-key": rf"sk-(?:proj|svcacct|admin)-{_URL_SAFE}{{20,}}",
-    "api-key": rf"sk-{_URL_SAFE}{{20,}}|sk_{_ALNUM}{{32,}}",  # many providers share these prefixes
+    "api-key": rf"sk-{_URL_SAFE}{{20,}}|sk_{_HEX}{{32,}}",  # many providers share these prefixes
     "groq-key": rf"gsk_{_ALNUM}{{40,}}",
     "xai-key": rf"xai-{_ALNUM}{{40,}}",
     "perplexity-key": rf"pplx-{_ALNUM}{{40,}}",

@@ -1,26 +1,57 @@
-"""Telling a secret from a placeholder, a reference to one, or words."""
+"""Telling a secret from a placeholder, a reference to one, code or words."""
+
+from enum import IntEnum
 
 from prismdb.text.credentials.base import compiled
 from prismdb.text.credentials.view import REDACTED
 
 _SAMPLE_CHARS = 256  # enough to judge by, and it bounds the work on a long value
-_FILLER = r"(?i)x{6}|\*{3}|\.{3}|…|•|example|placeholder|redacted|change_?-?me|replace_?-?me|(?<![a-z])your[-_ ]"
-_INSTRUCTION = (
-    r"(?i)your|(?:my|the|some|new|old|test|fake|dummy|mock|sample|insert|enter|add|put|invalid|wrong)?[-_ ]?"
-    r"(?:[a-z]+[-_ ]){0,3}(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|here)$|x+$"
-)
-_REFERENCE = (
-    r"\$(?:[({]|[A-Z_][A-Z\d_]*+(?![a-z])|[a-z_][A-Za-z_.:>-]*$|\d$)|.*?(?:[$#]\{|\{\{)|[`]|<.*>$|<[A-Za-z_-]+$"
-    r"|\{[\w.\[\]'\"()!:]*\}|\[[A-Za-z_ -]*\]$|%(?:\w+%$|[sdvr]$|\()|(?:~|\.\.?|(?:/[a-z_.-]+)+)/|[A-Z]:\\"
-    r"|(?:https?|file|op|vault)://|arn:|env[:(.]|os\.environ|process\.env|ENC[(\[]|![A-Z]?[a-z]+$"
-    r"|\$(?:2[aby]|argon2\w+|[156y])\$"  # a password's hash
-)
-_NOTHING = (
-    r"(?i)(?:true|false|null|none|nil|undefined|yes|no|on|off|n/a|todo|tbd|empty|unset|required|optional|hidden|masked"
+
+_FILLER = r"(?i)x{6}|\*{3}|\.{3}|…|•|example|placeholder|redacted|change[_-]?me|replace[_-]?me|(?<![a-z])your[-_ ]"
+_PLACEHOLDER = (
+    r"(?i)your|x+$|(?:[a-z]+[-_ ]){0,4}(?:my|new|old|test)?(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|here)$"
+    r"|(?:true|false|null|none|nil|undefined|yes|off|n/a|todo|tbd|empty|unset|required|optional|hidden|masked"
     r"|str|string|text|bytes|bool|boolean|int|number|any|unknown|object|value|test|dummy|fake|foo|bar|[\W_]*)$"
 )
+_REFERENCE = "|".join(
+    (
+        r"\$(?:\(|[A-Z_][A-Z\d_]+(?:[/:.-]|$)|[a-z_][A-Za-z_.:>-]*$)|.*?(?:\$\{|#\{\w+\}|\{\{)",  # variables
+        r"<.*>$|<[A-Za-z_-]+$|\{[\w.\[\]'\"()!:]*\}|\[[A-Za-z_ -]*\]$|%(?:\w+%$|\(\w+\))",  # templates
+        r"(?:~|\.\.?|/[A-Z]?[a-z_.-]{2,})/|/[a-z]+$|[A-Z]:\\|(?:https?|file|op|vault)://|arn:",  # places
+        r"--|env[:(.]|os\.environ|process\.env|![A-Z]?[a-z]+$|[~^<>=]*v?\d+\.\d+[\w.-]*$",  # flags, tags, versions
+        r"ENC[(\[]|\$(?:2[aby]|argon2\w+|[156y])\$|(?:sha\d+|pbkdf2|scrypt)[:_-]",  # encrypted or hashed
+    )
+)
+_NAME = r"\$?[A-Za-z_]\w*+"
+_CODE = rf"[*&@:!]*(?P<path>{_NAME}(?:(?:[?!]?\.|->|::){_NAME})*+)(?P<arguments>[(\[<].*)?"
+_VARIABLE = r"[*&@:!][a-z_]+|\w*_[A-Za-z]+\d?|\w+(?:Key|Token|Secret|Password|Array)\d?"
+_TOKEN = r"[\w+/=.~%|:!@#$^&*-]{16,}"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _WORD = r"(?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}"
+
+
+class Look(IntEnum):
+    """How much a value looks like a secret."""
+
+    NONE = 0  # a placeholder, a reference or a sentence
+    WORD = 1  # swordfish
+    MIXED = 2  # hunter2, p@ssword
+    RANDOM = 3  # made by a machine
+
+
+def look_of(value: str) -> Look:
+    sample = value[:_SAMPLE_CHARS]
+    if len(sample) < 3 or " " in sample or REDACTED in sample or is_filler(sample):
+        return Look.NONE
+    if compiled(_PLACEHOLDER).match(sample) or compiled(_REFERENCE).match(sample):
+        return Look.NONE
+    if not compiled(r"[A-Za-z\d]").search(sample):  # a label, in a script that has no spaces
+        return Look.NONE
+    is_jumbled = len(set(sample)) > 5 and not is_wordy(sample)
+    if is_jumbled and compiled(_TOKEN).fullmatch(sample):
+        return Look.RANDOM
+    is_mixed = compiled(r"[\d!@#$%^&*+]").search(sample) or (is_jumbled and compiled(r"[a-z][A-Z]{2}").search(sample))
+    return Look.MIXED if is_mixed and len(sample) >= 6 else Look.WORD
 
 
 def is_filler(value: str) -> bool:
@@ -28,23 +59,26 @@ def is_filler(value: str) -> bool:
     return bool(compiled(_FILLER).search(value[:_SAMPLE_CHARS]))
 
 
-def is_literal(value: str) -> bool:
-    """Whether a value that stands where a secret belongs may be the secret itself."""
-    sample = value[:_SAMPLE_CHARS]
-    if len(sample) < 3 or REDACTED in sample or is_filler(sample):
-        return False
-    return not any(compiled(pattern).match(sample) for pattern in (_NOTHING, _INSTRUCTION, _REFERENCE))
-
-
 def is_wordy(value: str) -> bool:
+    """Whether it is mostly words that can be pronounced, as a name in code is."""
     pieces = compiled(_PIECE).findall(value[:_SAMPLE_CHARS])
-    length = sum(map(len, pieces))
-    in_words = sum(len(piece) for piece in pieces if compiled(_WORD).match(piece))
-    return length >= 3.2 * len(pieces) and in_words >= 0.7 * length
+    letters = [piece for piece in pieces if piece.isalpha()]
+    in_words = sum(len(piece) for piece in letters if compiled(_WORD).match(piece))
+    is_long = min(_mean_length(pieces), _mean_length(letters)) >= 3.3
+    return is_long and in_words > 0.65 * sum(map(len, letters))
 
 
-def is_random(value: str, shortest: int = 16) -> bool:
-    """Whether a value seems made by a machine."""
-    if len(value) < shortest or not compiled(r"[\w+/=.~%|:!*@#$^&-]+").fullmatch(value):
+def _mean_length(pieces: list[str]) -> float:
+    return sum(map(len, pieces)) / max(len(pieces), 1)
+
+
+def is_code(value: str, in_setting: bool) -> bool:
+    """Whether a value without quotes is an expression. A lone word may be a password, so it is not counted."""
+    if not (code := compiled(_CODE).fullmatch(value[:_SAMPLE_CHARS])):
+        return value.startswith(("(", "[", "{", "/^"))
+    names = compiled(r"\w+").findall(code["path"])
+    if any(look_of(name) is Look.RANDOM for name in names):
         return False
-    return len(set(value)) > 5 and is_literal(value) and not is_wordy(value)
+    if len(names) > 1 or code["arguments"]:
+        return bool(compiled(r"_*(?:[a-z\d_]+|[A-Z\d_]+|[A-Z][a-z]+)").fullmatch(names[0])) or is_wordy(names[0])
+    return not in_setting and bool(compiled(_VARIABLE).fullmatch(value))

@@ -4,27 +4,31 @@ from bisect import bisect_left, bisect_right
 
 from prismdb.text.credentials.base import Credential, compiled
 
+REDACTED = "\ufffc"  # stands for a marker, or for a credential that is already found
+
 _COLOUR = r"(?:\x1b|\\u001[bB]|\\x1b|\\033)\[[\d;]{0,40}+[mK]"
-_OMITTED = "[base64 omitted]"
-_HIDDEN = rf"{_COLOUR}|\[base64 omitted\]|\[redacted [a-z\d-]{{1,40}}+\]"
-_BASE64 = "eyJ" + "q7Zk2Xw9Rb4Tn" * 8  # may be any part of a key, or of a JWT
-REDACTED = "\ufffc"
+_HIDDEN = rf"{_COLOUR}()|\[base64 omitted\]()|(?:\[redacted [a-z\d-]{{1,40}}+\]|{REDACTED})++()"
+_STAND_INS = ("", "eyJ" + "q7Zk2Xw9Rb4Tn" * 8, REDACTED)  # the second passes for any part of a key, or of a JWT
+_SIGNS = ("\x1b[", "1b[", "1B[", "33[", "[base64 ", "[redacted ")
 
 
 class View:
+    """`text` has a stand-in for each of those things."""
+
     def __init__(self, original: str) -> None:
         self.text = original
         # Each stand-in's range in `text`, and the range that it has in the original.
         self._starts: list[int] = []
         self._ends: list[int] = []
         self._originals: list[tuple[int, int]] = []
-        if "[" in original and any(sign in original for sign in ("\x1b", "1b[", "1B[", "33[", _OMITTED, "[redacted ")):
+        if REDACTED in original or ("[" in original and any(sign in original for sign in _SIGNS)):
             self._replace_hidden(original)
 
     def _replace_hidden(self, original: str) -> None:
-        parts, position, length = [], 0, 0
+        parts: list[str] = []
+        position = length = 0
         for match in compiled(_HIDDEN).finditer(original):
-            stand_in = _BASE64 if match[0] == _OMITTED else REDACTED if match[0][0] == "[" else ""
+            stand_in = _STAND_INS[(match.lastindex or 1) - 1]
             parts += original[position : match.start()], stand_in
             start = length + match.start() - position
             position, length = match.end(), start + len(stand_in)
