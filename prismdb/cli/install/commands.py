@@ -1,0 +1,170 @@
+"""The two commands: what they ask, and what they say."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib import metadata, util
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import click
+
+from prismdb.cli.install import files, memory, plans
+from prismdb.cli.install.agents import AGENTS, Agent
+from prismdb.cli.install.files import Change
+from prismdb.cli.install.launch import Launch, find_program
+from prismdb.cli.options import database_options, timezone_option
+from prismdb.cli.output import counted, echo, note, safe
+from prismdb.cli.reports import show_added
+from prismdb.cli.target import Target
+
+_PASSED_ON = ("scope", "timezone", "embedder")
+_MODEL_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "XDG_CACHE_HOME")
+_ATTEMPTS = 5
+_FAILURES_SHOWN = 3
+
+_agent_argument = click.argument(
+    "agent", metavar="AGENT", type=click.Choice(tuple(AGENTS)), callback=lambda context, param, name: AGENTS[name]()
+)
+_yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+@click.command()
+@_agent_argument
+@database_options
+@_yes_option
+@click.option("--no-import", is_flag=True, help="Leave the agent's earlier logs out.")
+@timezone_option
+def install(agent: Agent, target: Target, yes: bool, no_import: bool) -> None:
+    """Give a coding agent a memory that keeps itself up to date.
+
+    AGENT is claude-code, codex, gemini or cursor. This registers the MCP server and the hooks in your settings for
+    it, and offers to import its earlier logs. FILE is created if need be.
+    """
+    _require_mcp()
+    target = replace(target, path=Path(os.path.abspath(os.path.expanduser(target.path))))  # noqa: PTH100, PTH111
+    preparations = memory.preparations(target)
+    launch = Launch(find_program(), _arguments(target), _variables(target))
+    plan = partial(plans.installing, agent, launch)
+    changes, earlier = plan(), plans.memory_of(agent)
+    _show(target.path, preparations)
+    _show_changes(changes)
+    if earlier not in (None, launch.arguments[0]):
+        note(f"{agent.title} will no longer use {earlier}, which stays as it is.")
+    if preparations or changes:
+        _confirm(yes)
+        memory.prepare(target)
+        changes = _apply(plan)
+    if not target.as_json:
+        echo(f"{agent.title} {'now' if changes else 'already'} remembers in {target.path}.")
+    imported = 0 if no_import else _offer_logs(agent, target, yes)
+    if setting := plans.hooks_turned_off(agent):
+        note(f"Hooks are turned off by {setting}. Nothing new is remembered until you change that.")
+    if changes or target.as_json:
+        result = {"file": target.path, "changed": [change.path for change in changes], "imported": imported}
+        target.report(result | {"next": agent.next_step}, agent.next_step)
+
+
+@click.command()
+@_agent_argument
+@_yes_option
+def uninstall(agent: Agent, yes: bool) -> None:
+    """Remove what `install` added to a coding agent's settings.
+
+    AGENT is claude-code, codex, gemini or cursor. The memory file is kept.
+    """
+    plan = partial(plans.uninstalling, agent)
+    changes, file = plan(), plans.memory_of(agent)
+    if not changes:
+        echo(f"prismdb is not installed in {agent.title}.")
+        return
+    _show_changes(changes)
+    _confirm(yes)
+    _apply(plan)
+    echo(f"Removed prismdb from {agent.title}, which needs a restart.")
+    echo(f"The memory is still in {file}." if file else "The memory file was left as it is.")
+
+
+def _require_mcp() -> None:
+    is_too_old = any(each.version.startswith(("0.", "1.")) for each in metadata.distributions(name="mcp"))
+    if is_too_old or not util.find_spec("mcp"):
+        raise click.ClickException("the server needs version 2 of the mcp package: pip install 'mcp>=2'")
+
+
+def _arguments(target: Target) -> list[str]:
+    """FILE and the options to pass on, spelled out, since the agent has another folder and other variables."""
+    url = urlsplit(target.hosted.get("base_url", ""))
+    if "@" in url.netloc or url.query:
+        raise click.UsageError("--embedder-url goes into the settings, so keep keys out of it; see --embedder-key-env")
+    given = click.get_current_context().params
+    options = {name: str(value) for name, value in given.items() if name.startswith(_PASSED_ON) and value is not None}
+    if target.embedder and target.embedder.lower() != "none" and Path(target.embedder).is_dir():
+        options["embedder"] = str(Path(target.embedder).resolve())
+    words = [f"{target.path}{'/' * target.is_folder}"]
+    for name in sorted(options):
+        words += [f"--{name.replace('_', '-')}", options[name]]
+    if any("\ud800" <= character <= "\udfff" for character in "".join(words)):
+        raise click.UsageError("an agent's settings are UTF-8, so FILE and the options must be too")
+    return words
+
+
+def _variables(target: Target) -> list[str]:
+    """What the embedder reads from the environment, which not every agent hands on to a server."""
+    if target.embedder and target.embedder.startswith("openai:"):
+        key = target.hosted.get("api_key_env", "OPENAI_API_KEY")
+        return [key, "OPENAI_BASE_URL"] if "OPENAI_BASE_URL" in os.environ else [key]
+    return [] if target.embedder_option() == {"embedder": None} else list(filter(os.environ.get, _MODEL_VARIABLES))
+
+
+def _offer_logs(agent: Agent, target: Target, yes: bool) -> int:
+    """How many messages were added."""
+    if not (logs := memory.find_logs(agent)):
+        return 0
+    size = sum(logs.values())
+    amount = f"{size / 1e6:,.0f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
+    note(f"{agent.title} has {counted(len(logs), 'earlier log')} ({amount}) in {agent.folder}.")
+    if not (yes or _agrees("Import them?")):
+        note("No logs were imported. To import them later, run this command again.")
+        return 0
+    reports, failures = memory.import_logs(target, list(logs))
+    if reports and not target.as_json:
+        show_added(reports, as_json=False)
+    if reports and reports[-1].pending:
+        note("You need not wait: the hooks embed them in the background, and their words find them meanwhile.")
+    if failures:
+        more = "; ..." if len(failures) > _FAILURES_SHOWN else ""
+        note(f"Left out {counted(len(failures), 'log')}: {'; '.join(failures[:_FAILURES_SHOWN])}{more}")
+    return sum(report.added for report in reports)
+
+
+def _show_changes(changes: list[Change]) -> None:
+    for change in changes:
+        created, deleted = ["create it"] * (change.before is None), ["delete it"] * (change.after is None)
+        _show(change.path, [*created, *dict.fromkeys(change.lines), *deleted])
+
+
+def _show(path: Path, lines: Sequence[str]) -> None:
+    if lines:
+        click.echo(safe("\n  ".join([f"{path}:", *lines])), err=True)
+
+
+def _confirm(yes: bool) -> None:
+    if not (yes or _agrees("Make these changes?")):
+        raise click.ClickException("nothing was changed; answer y, or give --yes")
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:  # no terminal, and no answer on standard input
+        click.echo(err=True)
+        return False
+
+
+def _apply(plan: Callable[[], list[Change]]) -> list[Change]:
+    """Planned anew, since a running agent may have written its settings while the question waited."""
+    for _ in range(_ATTEMPTS):
+        if files.apply(changes := plan()):
+            return changes
+    raise click.ClickException("the settings keep changing; close the agent, and try again")
