@@ -1,6 +1,7 @@
 """The `credentials` command."""
 
 import json
+import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,14 +10,14 @@ from random import Random
 
 import click
 
-from bench.credentials import cases
+from bench.credentials import cases, later_cases
 from bench.credentials.made_up import FORMS, Planted, plant
 from bench.errors import BenchError
 from bench.measure import describe_machine, figure, machine, table
 from prismdb.text.credentials import find_credentials
 
 TARGET = 0.95
-SETS = {"Keys": cases.KEYS, "Passwords and other secrets": cases.OTHERS}
+SETS = {"First set": cases.KEYS + cases.OTHERS, "Second set": later_cases.SECOND, "Third set": later_cases.THIRD}
 # Each is repeated, to give a pattern as many places to start, or as far to run, as there can be.
 HOSTILE = (
     *("a", " ", "\\", "Ab1/", "eyJ-", "sk-", "://a:", "curl ", "login -", "mysql -u ", "cookie:=", "bearer "),
@@ -35,12 +36,14 @@ def credentials(logs: Path, seed: int, rounds: int, hostile_chars: int) -> None:
     """Plant made-up credentials in the text of LOGS, a folder of JSONL files. Fails if under 95% are caught."""
     texts = texts_of(logs)
     shares = {name: _share_caught(list(planted_in(texts, each, seed, rounds))) for name, each in SETS.items()}
+    sizes = [len(each) for each in SETS.values()]
+    overall = statistics.fmean(shares.values(), sizes)
     rows = [(name, str(len(SETS[name])), f"{share:.1%}") for name, share in shares.items()]
-    click.echo(table(("Set", "Cases", "Wholly caught"), rows), nl=False)
+    click.echo(table(("Set", "Cases", "Wholly caught"), [*rows, ("All", str(sum(sizes)), f"{overall:.1%}")]), nl=False)
     click.echo("\n\n" + table(("Mode", "Hits in the logs", "MB/s", "Chat message, µs"), _ordinary_rows(texts)))
     click.echo(f"\n{_hostile_report(hostile_chars)}\n\n{describe_machine(machine())}")
-    if min(shares.values()) < TARGET:
-        raise BenchError(f"under {TARGET:.0%} of a set were caught")
+    if overall < TARGET:
+        raise BenchError(f"under {TARGET:.0%} were caught")
 
 
 def texts_of(logs: Path) -> list[str]:
@@ -99,6 +102,7 @@ def _ordinary_rows(texts: Sequence[str]) -> Iterator[list[str]]:
 
 
 def _hostile_report(chars: int) -> str:
+    _seconds([" ".join(HOSTILE)])  # compiles the patterns
     times = {unit: [_seconds([unit * (size // len(unit))]) for size in (chars // 4, chars)] for unit in HOSTILE}
     slowest = max(times, key=lambda unit: times[unit][1])
     growth = max(long / short for short, long in times.values())

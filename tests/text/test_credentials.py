@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from bench.credentials import cases
+from bench.credentials import cases, later_cases
 from bench.credentials.command import HOSTILE, is_caught
 from bench.credentials.made_up import FORMS, filled, plant
 from prismdb.formats.api.blocks import spelled_out
@@ -53,6 +53,7 @@ def test_keys_only_keeps_a_persons_own_passwords(note):
         (r'{"password": "ti\"ger7", "a": 1}', '{"password": "[redacted password]", "a": 1}'),
         (spelled_out({"command": 'PW="tiger7" run'}), r'{"command": "PW=\"[redacted password]\" run"}'),
         ('"password": "tiger7', '"password": "[redacted password]'),
+        ('PASSPHRASE="blue horse on ice"', 'PASSPHRASE="[redacted password]"'),
         ("amqp://app:p@ss7@mq/", "amqp://app:[redacted url-password]@mq/"),
         ("?user=a&password=tiger&page=2", "?user=a&password=[redacted password]&page=2"),
         (f"before\n{BEGIN}\n{BODY}\n{END}\nafter", f"before\n{KEY}\nafter"),
@@ -141,10 +142,18 @@ def test_hashes_code_placeholders_and_prose_are_left_alone(template):
     assert find_credentials(made_up(template)) == []
 
 
+def test_a_credential_that_another_kept_out_of_reach_is_found():
+    text = made_up("curl -H 'Authorization: Bearer ‹url 500›' -u ana:tiger77")
+    assert redacted(text) == ("curl -H 'Authorization: Bearer [redacted token]' -u ana:[redacted password]", 2)
+
+
+TEMPLATES = [*cases.KEYS, *cases.OTHERS, *later_cases.SECOND, *later_cases.THIRD, *HARMLESS.split("\n"), *HOSTILE]
+
+
 def spliced(seed):
     """Pieces of cases, cut anywhere and run together."""
     random, pieces = Random(seed), []
-    for template in random.choices([*cases.KEYS, *cases.OTHERS, *HARMLESS.split("\n"), *HOSTILE], k=5):
+    for template in random.choices(TEMPLATES, k=5):
         piece = plant(template, random.choice([*FORMS]), random).text.strip()
         cut = random.randint(0, len(piece))
         pieces += random.choice([piece, piece, piece[:cut], piece[cut:]]), random.choice(["", " ", "\n", '"', "="])

@@ -6,6 +6,7 @@ The less a name and its place say, the more is asked of the value.
 import re
 import string
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from prismdb.text.credentials.base import NEXT_LINE, Credential, compiled
 from prismdb.text.credentials.names import CUES, kind_of
@@ -14,23 +15,49 @@ from prismdb.text.credentials.values import Look, is_code, look_of
 _NAME_CHARS = string.ascii_letters + string.digits + "_-"
 _LONGEST_NAME = 60
 
-# What may stand between a name and its value. These read lowered text, in which all but ASCII is "?".
-_CLOSE = r"""(?:\\*+["']\]?|\]|\*\*|`)?"""
+# What may stand between a name and its value, in lowered text.
 _TYPE = r": ?[\w&\[\]| ]{3,20}? "
-_LINKS = (
-    rf"{_CLOSE}[ \t]*+(?P<sign>(?:{_TYPE})?=(?![=~])>?|[:?]=|:-(?=\w)|:(?!:))(?:\*\*(?= )| [|>]-?{NEXT_LINE})?[ \t]*+",
-    rf"""{_CLOSE},?(?:{NEXT_LINE}| )?[\\"']*+(?P<pair>value)[\\"']*+ ?[:=] ?""",  # name: DB_PASSWORD, value: …
-    rf"{_CLOSE}(?P<tag>>)",
-    r"""(?P<call>\\*+["'], ?|\()(?=[\\"'])""",  # getenv("DB_PASSWORD", "…"), setPassword("…")
-    r"(?P<prose> is:?)?[ \t]++(?![a-z]{1,5}[\s.,])",  # the look ahead spares most prose a closer look
-)
-_AFTER_CUE = rf"(?P<rest>[\w-]{{0,30}}+)(?:{'|'.join(_LINKS)})(?=\S)"
+_SIGN = rf"(?:{_TYPE})?=(?![=~])>?|[:?]=|:-(?=\w)|:(?!:)"
+_WRAPPER = r"(?:string::from|secretstr|secret::new|\[\]byte)\((?=[\\\"'])"
+_FOR_WHOM = r"(?:is \w{1,12} )?for [^\n:]{1,40}?(?::| is)"
+_LINKS = {
+    "sign": rf"[ \t]*+(?:{_SIGN})(?:\*\*(?= )| [|>]-?{NEXT_LINE}| ?{_WRAPPER})?[ \t]*+",
+    "pair": rf"""(?:,| \{{)?(?:{NEXT_LINE}| )?[\\"']*+(?:value|default)[\\"']*+ *+[:=] ?""",  # name: …, value: …
+    "tag": ">",
+    "argument": r"""(?:, ?|\(|\)? (?:\|\||\?\?|or) )(?=[\\"'])""",  # getenv("PW", "…"), env.PW || "…"
+    "phrase": rf" (?:{_FOR_WHOM}|is:?|\d:|--body|--value| *+\|) ++",  # in a sentence, a command or a table
+    "space": r"[ \t]++(?![a-z]{1,5}[\s.,])",  # the look ahead spares most prose a closer look
+}
+_LINK = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LINKS.items())
+_AFTER_CUE = rf"""(?P<rest>[\w-]{{0,30}}+)(?:\\*+["']\]?|\]|\*\*|`)?(?:{_LINK})(?=\S)"""
 
-_QUOTED = r"""[bru]?(\\{0,7}+["'`])((?:(?!\1)(?:\\.|[^\n\\]))*+)\1"""
+_QUOTED = r"""[bru]?(\\{0,7}+["'`])(?P<value>(?:(?!\1)(?:\\.|[^\n\\]))*+)\1"""
 _NEXT_FIELD = r"[&;,](?:amp;)?[A-Za-z_][\w.-]{0,40}+[=:]|</"
-_BARE = rf"""(?:\\*+["'])?(?!\$\{{)((?:(?!{_NEXT_FIELD})[^\s"'`\\])++)"""  # after a quote, if the text was cut short
-_PUNCTUATION = ",;:.)]}"
-_LINE_END = r"[ \t]{0,40}(?:$|[\r\n]|\\[rn]| #|\x22\})"
+_BARE = rf"""(?:\\*+["'])?(?!\$\{{)(?P<value>(?:(?!{_NEXT_FIELD})[^\s"'`\\])++)"""  # a lone quote: the text was cut
+_APP_PASSWORD = r"[A-Za-z]{4}(?: [A-Za-z]{4}){3}"
+_PUNCTUATION = r"[,;:.)\]}]{1,8}$"
+_LINE_END = r"""[ \t]{0,40}(?:$|[\r\n]|\\[rn]| #|"\})"""
+
+
+class _Place(NamedTuple):
+    before: str
+    name: str
+    link: str  # a key of `_LINKS`
+    between: str
+    is_quoted: bool
+    after: str
+
+    @property
+    def ends_line(self) -> bool:
+        return bool(compiled(_LINE_END).match(self.after))
+
+    @property
+    def is_setting(self) -> bool:
+        """A flag, an environment variable or a field of a string, where a bare word is no variable."""
+        if self.link == "space":
+            return self.name.startswith("-") or self.before.endswith("ENV ")
+        is_field = self.before.endswith((";", "?", "&")) or self.after[:1].isspace() or self.ends_line
+        return self.between == "=" and (self.name.isupper() or self.name.startswith("-") or is_field)
 
 
 def find(text: str, lowered: str) -> Iterator[Credential]:
@@ -44,33 +71,24 @@ def find(text: str, lowered: str) -> Iterator[Credential]:
 
 def _assigned(text: str, link: re.Match[str]) -> tuple[Credential | None, int]:
     """The secret after a link, and where to look on from."""
-    before, name = _name_before(text, link.end("rest"))
-    kind = kind_of(f"api_{name}" if before[-4:].lower() == "api " else name)
-    value = kind and (compiled(_QUOTED).match(text, link.end()) or compiled(_BARE).match(text, link.end()))
-    if not kind or not value:
-        return None, link.end("rest")
-    is_quoted = value.lastindex == 2
-    start, end = value.span(2 if is_quoted else 1)
-    secret = text[start:end] if is_quoted or text.endswith("...", start, end) else text[start:end].rstrip(_PUNCTUATION)
-    ends_line = bool(compiled(_LINE_END).match(text, end))
-    is_setting = _is_setting(before, name, link)
-
-    if kind == "token" or name in ("PASS", "Pass", "PWD"):  # a test's result, a ticket, the working directory
-        needed = Look.RANDOM
-    elif link["tag"]:
-        needed = Look.WORD if text.startswith("</", end) else Look.RANDOM
-    elif not (link["sign"] or link["pair"] or is_setting):
-        needed = Look.MIXED if kind == "password" and (link["call"] or link["prose"]) else Look.RANDOM
-    elif is_quoted or (is_setting and link["sign"]):
-        needed = Look.WORD if kind == "password" or is_setting else Look.MIXED
-    else:
-        is_yaml = link["sign"] in (":", None) and ends_line and len(secret) == end - start
-        needed = Look.WORD if is_yaml and kind == "password" and secret.islower() else Look.MIXED
-
-    if look_of(secret) < needed or (not is_quoted and is_code(secret, is_setting)):
-        # Reading a bare value again from each cue within it would take quadratic time.
-        return None, end if not is_quoted and (link["sign"] or link["tag"]) else link.end("rest")
-    return Credential(start, end if is_setting and ends_line else start + len(secret), kind), end
+    name_end = link.end("rest")
+    before, name = _name_before(text, name_end)
+    if not (kind := kind_of(before[-7:], name)):
+        return None, name_end
+    quoted = compiled(_QUOTED).match(text, link.end())
+    if not (match := quoted or compiled(_BARE).match(text, link.end())):
+        return None, name_end
+    start, value = match.start("value"), match["value"]
+    if not quoted and "..." not in value:
+        value = compiled(_PUNCTUATION).sub("", value)
+    end = start + len(value)
+    place = _Place(before, name, link.lastgroup or "", text[name_end : link.end()], bool(quoted), text[end : end + 42])
+    if place.is_quoted and ((place.is_setting and name.isupper()) or compiled(_APP_PASSWORD).fullmatch(value)):
+        value = value.replace(" ", "-")  # elsewhere, words with spaces are a label or a message
+    if look_of(value) < _needed(kind, value, place) or (not quoted and is_code(value, place.is_setting)):
+        # A bare value may end in another name. To read it again from every cue in it would take quadratic time.
+        return None, name_end if quoted else max(name_end, end - _LONGEST_NAME)
+    return Credential(start, match.end("value") if place.is_setting else end, kind), max(end, name_end)
 
 
 def _name_before(text: str, end: int) -> tuple[str, str]:
@@ -81,9 +99,22 @@ def _name_before(text: str, end: int) -> tuple[str, str]:
     return ("\n", name[1:]) if before.endswith("\\") else (before, name)
 
 
-def _is_setting(before: str, name: str, link: re.Match[str]) -> bool:
-    """Whether this is a flag, an environment variable or a field of a string, where a bare word is no variable."""
-    if name.startswith("--") or before.endswith("ENV "):
-        return True
-    is_tight = link["sign"] == "=" and " " not in link[0]
-    return is_tight and (name.isupper() or before.endswith((";", "?", "&", ".")))
+def _needed(kind: str, value: str, place: _Place) -> Look:
+    if kind == "token":
+        return Look.RANDOM
+    is_password = kind == "password"
+    match place.link:
+        case "sign" | "pair" if place.is_setting:
+            return Look.WORD
+        case "sign" | "pair":
+            is_yaml = "=" not in place.between and place.ends_line and value.islower()
+            return Look.WORD if is_password and (place.is_quoted or is_yaml) else Look.MIXED
+        case "tag" if place.after.startswith("</"):
+            return Look.WORD
+        case "argument" if is_password:
+            return Look.WORD if place.name.isupper() and value.islower() else Look.MIXED
+        case "phrase" if is_password:
+            return Look.MIXED
+        case "space" if place.is_setting or (is_password and place.is_quoted and not place.after.startswith("`")):
+            return Look.MIXED
+    return Look.RANDOM

@@ -4,9 +4,9 @@ import functools
 
 from prismdb.text.credentials.base import compiled
 
-CUES = ("pass", "pw", "secret", "token", "key", "auth", "credential")  # every secret's name holds one
+CUES = ("pass", "pw", "psk", "secret", "token", "key", "auth", "credential")  # every secret's name holds one
 
-_PASSWORD = r"pass(?:word|wd|_?phrase)|(?:^|_|db|smtp|ssh|store|key|root)(?:pass|pwd|pw)"
+_PASSWORD = r"pass(?:word|wd|_?phrase)|(?:^|_|db|smtp|ssh|store|key|root)(?:pass|pwd|pw|psk)"
 _SECRET = r"secret|(?:api|secret|access|private|signing|encryption|master)_?key|(?:access|auth|api|refresh)_?token"
 _TOKEN = r"token|(?:^|_)auth|authorization|credentials?|(?:[a-z\d]_|account|app|auth|license)key"
 _HARMLESS = (
@@ -14,14 +14,18 @@ _HARMLESS = (
     r"|foreign|object|s3|row|issue|project|host|gpg|dedup|hashed|has|is|use)_?(?:key|token|pass)"
     r"|_(?:ids?|uuid|name|ref|arn|ur[il]|path|file|dir|hash|sha\d*|digest|checksum|fingerprint|version|commit|type)$"
 )
+_AMBIGUOUS = ("PASS", "Pass", "PWD")  # a test's result, a ticket, the working directory
+_BEFORE_KEY = ("api ", "secret ", "access ", "unseal ", "?", "&")  # on its own, a key is mostly a mapping's
 
 
 @functools.lru_cache(maxsize=1024)
-def kind_of(name: str) -> str | None:
+def kind_of(before: str, name: str) -> str | None:
     """A "password" or "secret" may be any literal. A "token" is as often something else, and must look random."""
     words = compiled(r"(?<=[a-z\d])(?=[A-Z])|-").sub("_", name).lower()
     if compiled(_HARMLESS).search(words):
         return None
+    if name in _AMBIGUOUS or (words == "key" and before.lower().endswith(_BEFORE_KEY)):
+        return "token"
     for kind, pattern in ("password", _PASSWORD), ("secret", _SECRET):
         if compiled(rf"(?:{pattern})(?:_?\d+|_prod|_production|_dev|_staging|_test)?$").search(words):
             return kind

@@ -25,9 +25,10 @@ _REFERENCE = "|".join(
 _NAME = r"\$?[A-Za-z_]\w*+"
 _CODE = rf"[*&@:!]*(?P<path>{_NAME}(?:(?:[?!]?\.|->|::){_NAME})*+)(?P<arguments>[(\[<].*)?"
 _VARIABLE = r"[*&@:!][a-z_]+|\w*_[A-Za-z]+\d?|\w+(?:Key|Token|Secret|Password|Array)\d?"
-_TOKEN = r"[\w+/=.~%|:!@#$^&*-]{16,}"
+_TOKEN = r"(?=.*[A-Za-z\d]{8})[\w+/=.~%|:!@#$^&*-]{16,}"
+_ODD_CASE = r"(?=.{8}).*[a-z][A-Z]{2}"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
-_WORD = r"(?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}"
+_WORD = r"(?i)(?![a-f]+$)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}"  # not hex digits, and with vowels
 
 
 class Look(IntEnum):
@@ -50,7 +51,7 @@ def look_of(value: str) -> Look:
     is_jumbled = len(set(sample)) > 5 and not is_wordy(sample)
     if is_jumbled and compiled(_TOKEN).fullmatch(sample):
         return Look.RANDOM
-    is_mixed = compiled(r"[\d!@#$%^&*+]").search(sample) or (is_jumbled and compiled(r"[a-z][A-Z]{2}").search(sample))
+    is_mixed = compiled(r"[\d!@#$%^&*+]").search(sample) or (is_jumbled and compiled(_ODD_CASE).match(sample))
     return Look.MIXED if is_mixed and len(sample) >= 6 else Look.WORD
 
 
