@@ -19,7 +19,7 @@ _NAMES_BY_MODULE = {
     ),
     "model.message": "Message StoredMessage",
     "model.pointer": "Pointer",
-    "model.reports": "AddReport Backlog FolderReport Job MaintenanceReport RetentionReport",
+    "model.reports": "AddReport Backlog FolderReport Job MaintenanceReport RedactionReport RetentionReport",
     "packs.pack": "EvidencePack",
     "recall.ranker": "Candidates Ranker",
     "scope": "Scope",
@@ -51,7 +51,15 @@ if TYPE_CHECKING:
     )
     from prismdb.model.message import Message, StoredMessage
     from prismdb.model.pointer import Pointer
-    from prismdb.model.reports import AddReport, Backlog, FolderReport, Job, MaintenanceReport, RetentionReport
+    from prismdb.model.reports import (
+        AddReport,
+        Backlog,
+        FolderReport,
+        Job,
+        MaintenanceReport,
+        RedactionReport,
+        RetentionReport,
+    )
     from prismdb.packs.pack import EvidencePack
     from prismdb.recall.ranker import Candidates, Ranker
     from prismdb.scope import Scope
@@ -97,6 +105,7 @@ __all__ = [
     "QueryError",
     "Ranker",
     "ReaderError",
+    "RedactionReport",
     "RetentionReport",
     "Scope",
     "StorageError",

@@ -10,9 +10,10 @@ from typing import Any, cast
 import numpy as np
 
 from prismdb.audit import Audit
+from prismdb.context import briefing
 from prismdb.context import building as context
 from prismdb.context.follow_ups import with_lead_in
-from prismdb.context.quoting import Quoter
+from prismdb.context.quoting import Quoter, instructions_of
 from prismdb.context.turns import history_before
 from prismdb.embedding.deadline import BRIEF_SECONDS, deadline
 from prismdb.engine.core import Engine
@@ -20,7 +21,7 @@ from prismdb.indexes import Indexes
 from prismdb.model import limits
 from prismdb.model.columns import Floats
 from prismdb.model.errors import InputError
-from prismdb.model.query import Query
+from prismdb.model.query import Lens, Query
 from prismdb.model.times import Instant
 from prismdb.model.zones import Clock, Zone
 from prismdb.packs.pack import EvidencePack, PackItem
@@ -58,14 +59,18 @@ class Asker:
         with self._reading([], needs_statements=True) as read:
             return read.profile(open_view(read.indexes, query, self.clock.zone), None, budget)
 
-    def context(self, text: str, source: str, budget: int, options: context.Options) -> context.Context:
+    def brief(self, query: Query, budget: int) -> EvidencePack:
+        with self._reading([], needs_statements=True) as read:
+            return read.brief(open_view(read.indexes, query, self.clock.zone), budget)
+
+    def context(self, text: str, source: str, budget: int, options: context.Options, lens: Lens) -> context.Context:
         question = self._understand(text, None)
         with self.engine.store.reading(self.scope) as indexes:
-            view = View(indexes)
+            view = View(indexes, lens=lens)
             follow_up = with_lead_in(question, view, history_before(view, source, text, options.without))
         questions = [question, follow_up] if follow_up else [question]
         with self._reading(questions, needs_statements=True) as read:
-            view = View(read.indexes, self.clock.zone)
+            view = View(read.indexes, self.clock.zone, lens=lens)
             history = history_before(view, source, text, options.without)
             view = context.quotable(view, source, history, options.all_sources)
             quoter = Quoter(read, questions, statements_in(view, read.meaning), read.count_tokens)
@@ -117,6 +122,11 @@ class _Read:
     def profile(self, view: View, question: Question | None, budget: int) -> EvidencePack:
         in_force = statements_in(view, self.meaning).in_force
         return self.pack(view, profiled(view, in_force), budget, question)
+
+    def brief(self, view: View, budget: int) -> EvidencePack:
+        rules = instructions_of(view, statements_in(view, self.meaning))
+        packed = briefing.packed(view, rules, budget, self.count_tokens)
+        return self._evidence(view, packed, {"question": "Brief", "intent": SUMMARY, "budget": budget, "signals": {}})
 
     def pack(
         self, view: View, statements: Sequence[Statement], budget: int, question: Question | None = None

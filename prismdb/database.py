@@ -125,6 +125,7 @@ def open(
     maintenance: Literal["auto", "manual"] = "auto",
     timeout: float = 30,
     create: bool = True,
+    upgrade: bool = True,
     on_progress: Progress | None = None,
     on_job: Callable[[Job], None] | None = None,
 ) -> Database:
@@ -133,10 +134,12 @@ def open(
     `embedder` is a model's hub name or folder, an `Embedder`, or None for text search alone. `timezone` is that of the
     person who asks. `language` is a code such as "de", for stems and stop words, which the file then keeps. `timeout`
     is how many seconds to wait for a busy file. `on_progress(stage, done, total)` follows long work, and `on_job` is
-    given each step of maintenance.
+    given each step of maintenance. Without `upgrade`, a file of an earlier release is refused and left as it is.
     """
     zone, path = checked_zone(timezone), resolved(path)
-    options = Options(embedder, language, count_tokens, read_only, maintenance, timeout, create, on_progress, on_job)
+    options = Options(
+        embedder, language, count_tokens, read_only, maintenance, timeout, create, on_progress, on_job, upgrade
+    )
     commons = Commons(options, Connections.to_file(path))
     try:
         return Database(Engine(path, commons), DEFAULT, zone)

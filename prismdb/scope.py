@@ -5,44 +5,47 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 from prismdb.answering.answer import Answer, Dialogue, Reader, blaming_the_reader, dialogue, opening, replied
 from prismdb.asking import Asker
 from prismdb.context import building as context
-from prismdb.context.echoes import without_echoes
 from prismdb.embedding.deadline import deadline
+from prismdb.engine.admin.redacting import Redact, count_credentials
 from prismdb.engine.admin.statistics import statistics
 from prismdb.engine.core import Engine
 from prismdb.engine.write import operations
 from prismdb.engine.write.adding import AddMessages, report_of
 from prismdb.engine.write.checking import (
-    CheckedMessage,
     checked_description,
     checked_id,
-    checked_message,
     checked_metadata,
 )
 from prismdb.engine.write.forgetting import Forget, count_messages
-from prismdb.engine.write.importing import GroupLimits, import_operations
-from prismdb.formats.api.messages import read_messages
+from prismdb.engine.write.importing import ImportOptions
 from prismdb.indexes import Indexes
+from prismdb.ingest.redaction import Redactor
+from prismdb.intake import checked_messages, file_operations
 from prismdb.model import limits
 from prismdb.model.capsule import COMPOSITE_KINDS, NOTE, SPAN, Hit, format_id, note_id, parse_id
 from prismdb.model.columns import Floats
 from prismdb.model.errors import InputError, NotFoundError
 from prismdb.model.limits import checked_count, checked_name, checked_text
 from prismdb.model.logs import timed
-from prismdb.model.message import DEFAULT_SOURCE, Skipped, StoredMessage
+from prismdb.model.message import DEFAULT_SOURCE, StoredMessage
 from prismdb.model.pointer import Pointer
-from prismdb.model.query import MESSAGES, Query
-from prismdb.model.reports import AddReport, RetentionReport
+from prismdb.model.projects import checked_folder, checked_project
+from prismdb.model.query import CLEAR, MESSAGES, Lens, Query
+from prismdb.model.remarks import FOLDER, Described
+from prismdb.model.reports import AddReport, RedactionReport, RetentionReport
 from prismdb.model.times import Instant
 from prismdb.model.zones import Zone
 from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.planner import run, selecting
 from prismdb.planner.arguments import filter_query, search_query
+from prismdb.planner.references import pointer_of, reference_to
 from prismdb.planner.view import View
 from prismdb.query import Parameters, parse, parse_predicate
 from prismdb.query.values import instant
@@ -57,12 +60,20 @@ _ALL: Any = object()  # not None, so that a variable that happens to be None can
 class Scope:
     """No read or write crosses scopes. A handle is safe to share between threads."""
 
-    def __init__(self, engine: Engine, name: str, timezone: Zone) -> None:
-        self._engine, self._timezone = engine, timezone
+    def __init__(self, engine: Engine, name: str, timezone: Zone, lens: Lens = CLEAR) -> None:
+        self._engine, self._timezone, self._lens = engine, timezone, lens
         self.name = checked_scope_name(name)
 
     def __repr__(self) -> str:
         return f"<prismdb scope {self.name!r} of {self._engine.store.file.path}>"
+
+    def confined(self, project: str | os.PathLike[str] | None = None, *, mask: bool = False) -> "Scope":
+        """A handle whose reads keep to a project, given by its name or a folder, and to the sources that have none.
+
+        With `mask`, credentials in tools' calls and results are shown as markers. Writes are not confined.
+        """
+        lens = Lens(self._lens.project if project is None else checked_project(project), mask or self._lens.masks)
+        return Scope(self._engine, self.name, self._timezone, lens)
 
     def add(
         self,
@@ -71,6 +82,8 @@ class Scope:
         source: str | None = None,
         title: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        project: str | os.PathLike[str] | None = None,
+        redact: bool = False,
         revive: bool = False,
         history: bool = True,
         earlier: object = None,
@@ -80,11 +93,14 @@ class Scope:
         A known id with other content makes a new revision. A forgotten message stays so, unless `revive` is set.
         `title` is for the conversation, and `metadata` for each message. A list that starts with the source's whole
         history and goes on adds only the rest, unless `history` is false. Or give any part of the history as `earlier`:
-        of that, only words that the source neither holds nor has forgotten are stored.
+        of that, only words that the source neither holds nor has forgotten are stored. `project` is the working folder,
+        if the conversation has none yet. With `redact`, credentials are replaced by markers.
         """
         name, shared = DEFAULT_SOURCE if source is None else checked_name("source", source), checked_metadata(metadata)
-        old, old_skips = _checked_messages(earlier or (), name, source is not None, shared)
-        new, skips = _checked_messages(messages, name, source is not None, shared)
+        redactor = Redactor(keys_only=False) if redact else None
+        old, old_skips = checked_messages(earlier or (), name, source is not None, shared, redactor)
+        new, skips = checked_messages(messages, name, source is not None, shared, redactor)
+        title = redactor.value(title) if redactor and isinstance(title, str) else title
         descriptions = {} if title is None else {name: checked_description(title, None)}
         operation = AddMessages(
             self.name,
@@ -95,6 +111,7 @@ class Scope:
             descriptions=descriptions,
             earlier=old,
             may_repeat=history is not False,
+            remarks=[] if project is None else [Described(name, metadata={FOLDER: checked_folder(project)})],
         )
         return report_of(self._submit(operation))
 
@@ -107,21 +124,29 @@ class Scope:
         metadata: Mapping[str, Any] | None = None,
         columns: Mapping[str, str | int] | None = None,
         date_order: str | None = None,
+        project: str | os.PathLike[str] | None = None,
+        redact: bool = True,
+        resume: bool = False,
         revive: bool = False,
         group_messages: int = 10_000,
         group_bytes: int = 8 << 20,
     ) -> AddReport:
-        """Import a file, folder or export zip, in commits of bounded size. Importing again adds only what is new."""
-        from prismdb.formats.files import read_path  # its parsers are slow to load
+        """Import a file, folder or export zip, in commits of bounded size. Importing again adds only what is new.
 
-        most = GroupLimits(
-            checked_count("group_messages", group_messages, 2**62), checked_count("group_bytes", group_bytes, 2**62)
+        Credentials are replaced by markers, unless `redact` is false. `project` is the working folder of the sources
+        that have none. With `resume`, a coding agent's log is read from about where its last import ended.
+        """
+        options = ImportOptions(
+            source,
+            checked_metadata(metadata),
+            None if project is None else checked_folder(project),
+            revive,
+            redact is not False,
+            checked_count("group_messages", group_messages, 2**62),
+            checked_count("group_bytes", group_bytes, 2**62),
         )
-        progress = partial(self._engine.maintenance.progress, "reading")
-        records = read_path(
-            path, source=source, format=format, columns=columns, date_order=date_order, on_progress=progress
-        )
-        groups = import_operations(self.name, without_echoes(records), checked_metadata(metadata), revive, most)
+        reading = {"format": format, "columns": columns, "date_order": date_order}
+        groups = file_operations(self._engine, self.name, path, options, resume, **reading)
         return report_of(self._engine.writer.submit(groups, bulk=True))
 
     def describe(self, source: str, *, title: str | None = None, metadata: Mapping[str, Any] | None = None) -> None:
@@ -205,6 +230,22 @@ class Scope:
         written = self._submit(Forget(self.name, selector=selector))
         return written.result().results[0] if written.done() else count
 
+    def redact(self, *, dry_run: bool = False) -> RedactionReport:
+        """Replace the credentials that the scope holds, in every revision and in metadata, as an import would have.
+
+        They are erased from the file's bytes, and old pointers into the changed revisions no longer resolve.
+        With `dry_run`, they are only counted. In a batch, the count is of what is committed so far.
+        """
+        with self._engine.store.reading(self.name) as indexes:
+            found = count_credentials(indexes)
+        if dry_run:
+            return found
+        self._engine.store.check_writable()
+        if not (found.redacted or self._engine.writer.open_batch()):
+            return found
+        written = self._engine.writer.submit([Redact(self.name)], bulk=True)
+        return written.result().results[0] if written.done() else found
+
     def recall(
         self,
         /,
@@ -218,9 +259,9 @@ class Scope:
     ) -> EvidencePack:
         """Exact, cited quotes that bear on the question, in at most `budget` tokens.
 
-        Filters: `source`, `role`, `kind`, `since`, `until`, `as_of`, and `where` with its `params`.
+        Filters: `source`, `role`, `kind`, `since`, `until`, `as_of`, `project`, and `where` with its `params`.
         """
-        budget, query = _checked_budget(budget), filter_query(filters, self._local_days)
+        budget, query = _checked_budget(budget), filter_query(filters, self._local_days, self._lens)
         with timed(logging.DEBUG, "recalled", self.name) as facts:
             pack = self._asker(now, ranker).recall(question, intent, query, budget)
             facts |= {"quotes": len(pack.items), "tokens": pack.tokens, "confidence": pack.confidence}
@@ -232,17 +273,25 @@ class Scope:
         Each is in its latest version. Takes the filters of `recall`.
         """
         with timed(logging.DEBUG, "profiled", self.name):
-            return self._asker().profile(filter_query(filters, self._local_days), _checked_budget(budget))
+            return self._asker().profile(filter_query(filters, self._local_days, self._lens), _checked_budget(budget))
+
+    def brief(self, /, *, budget: int = 700, **filters: Any) -> EvidencePack:
+        """What to know when work resumes: the standing instructions, and how the latest conversations ended.
+
+        Takes the filters of `recall`, such as `project`.
+        """
+        with timed(logging.DEBUG, "briefed", self.name):
+            return self._asker().brief(filter_query(filters, self._local_days, self._lens), _checked_budget(budget))
 
     def search(self, /, query: str, *, k: int = 10, mode: str = "hybrid", **filters: Any) -> list[Hit]:
         """The best capsules by "text", by "vector" or by both. Takes the filters of `recall`."""
-        asked = search_query(query, k, mode, filters, self._local_days)
+        asked = search_query(query, k, mode, filters, self._local_days, self._lens)
         with self._reading("searched", asked) as (indexes, vector):
             return run.hits(indexes, asked, self._timezone, vector)
 
     def query(self, statement: str, params: Parameters = None) -> list[dict[str, Any]]:
         """The rows of a statement in the query language."""
-        asked = parse(statement, params, self._local_days)
+        asked = replace(parse(statement, params, self._local_days), lens=self._lens)
         with self._reading("queried", asked) as (indexes, vector):
             return run.rows(indexes, asked, self._timezone, vector, self._engine.counter_within(indexes))
 
@@ -268,7 +317,7 @@ class Scope:
         ids = [without] if isinstance(without, str | int) else without or ()
         options = context.Options(api, turns, tool_output_chars, all_sources, tuple(map(checked_id, ids)))
         with timed(logging.DEBUG, "built context", self.name) as facts:
-            messages = self._asker(now, ranker).context(question, source, budget, options)
+            messages = self._asker(now, ranker).context(question, source, budget, options, self._lens)
             facts |= {"messages": len(messages), "tokens": messages.tokens}
         return messages
 
@@ -302,7 +351,7 @@ class Scope:
         filters: Mapping[str, Any],
     ) -> Dialogue:
         question, asker = checked_text("the question", question, limits.QUESTION_CHARS), self._asker(now, ranker)
-        budget, query = _checked_budget(budget), filter_query(filters, self._local_days)
+        budget, query = _checked_budget(budget), filter_query(filters, self._local_days, self._lens)
         packs: list[EvidencePack] = []
 
         def recall(text: str, intent: str | None) -> EvidencePack:
@@ -324,29 +373,35 @@ class Scope:
     def resolve(self, pointer: Pointer | str) -> str:
         """The exact text that a pointer names."""
         pointer = Pointer.parse(pointer)
-        with self._engine.store.reading(self.name) as indexes:
-            view = View(indexes)
+        with self._viewing() as view:
             return view.quote(view.locate(pointer), pointer.start, pointer.end)[0]
+
+    def shorten(self, pointer: Pointer | str) -> str:
+        """A reference of a few tokens, such as `3fa85f6457+2`, to the spans that a pointer covers."""
+        with self._viewing() as view:
+            return reference_to(view, Pointer.parse(pointer))
+
+    def expand(self, reference: Pointer | str) -> Pointer:
+        """The pointer for a reference. A pointer is returned as it is."""
+        with self._viewing() as view:
+            return pointer_of(view, reference)
 
     def message(self, pointer: Pointer | str) -> StoredMessage:
         """The whole revision that a pointer leads into."""
-        with self._engine.store.reading(self.name) as indexes:
-            view = View(indexes, self._timezone)
+        with self._viewing() as view:
             return view.message(view.locate(Pointer.parse(pointer)))
 
     def messages(self, source: str, last: int | None = None) -> list[StoredMessage]:
         """A source's visible messages in order, or the `last` few of them."""
         source, start = checked_name("source", source), 0 if last is None else -checked_count("last", last, 2**62)
-        with self._engine.store.reading(self.name) as indexes:
-            view = View(indexes, self._timezone)
+        with self._viewing() as view:
             return [view.message(row) for row in view.history(source)[start:].tolist()]
 
     def sources(self) -> list[str]:
         """The sources that have a visible message, oldest first."""
-        with self._engine.store.reading(self.name) as indexes:
-            catalog = indexes.catalog
-            rows = set(catalog.messages.source[View(indexes).messages].tolist())
-            return [catalog.sources.name[row] for row in sorted(rows)]
+        with self._viewing() as view:
+            rows = set(view.catalog.messages.source[view.messages].tolist())
+            return [view.catalog.sources.name[row] for row in sorted(rows)]
 
     def stats(self) -> dict[str, Any]:
         """What the scope holds, and what work is pending."""
@@ -355,6 +410,11 @@ class Scope:
 
     def _submit(self, operation: operations.Operation[T]) -> Future[operations.Written[T]]:
         return self._engine.writer.submit([operation])
+
+    @contextmanager
+    def _viewing(self) -> Iterator[View]:
+        with self._engine.store.reading(self.name) as indexes:
+            yield View(indexes, self._timezone, lens=self._lens)
 
     @contextmanager
     def _reading(self, event: str, asked: Query) -> Iterator[tuple[Indexes, Floats | None]]:
@@ -385,17 +445,6 @@ def checked_scope_name(name: str) -> str:
     if checked != name:  # two such names would become one scope
         raise InputError(f"a scope's name must be valid Unicode, and {name!r} holds a lone surrogate")
     return checked
-
-
-def _checked_messages(
-    given: object, source: str, is_named: bool, metadata: Mapping[str, Any]
-) -> tuple[list[CheckedMessage], list[Skipped]]:
-    read = read_messages(given, has_source=is_named)
-    records = list(without_echoes(each if isinstance(each, Skipped) else (source, each) for each in read))
-    messages = [checked_message(*record, metadata) for record in records if isinstance(record, tuple)]
-    if not is_named and any(new.id for new in messages):
-        raise InputError("messages with ids need a `source`, or one conversation's ids would revise another's")
-    return messages, [record for record in records if isinstance(record, Skipped)]
 
 
 def _checked_budget(budget: int) -> int:

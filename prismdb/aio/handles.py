@@ -1,6 +1,7 @@
 """`Scope`, `Database` and `Folder` with calls to await. Their signatures and their logic are the ordinary handles'."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Generator
 from contextlib import AbstractAsyncContextManager
@@ -14,6 +15,7 @@ from prismdb import database, folder, scope
 from prismdb.aio.threads import Threads, apart, settled
 from prismdb.answering.answer import Answer, Prompt, blaming_the_reader, opening, replied
 from prismdb.model.caching import cached_property
+from prismdb.model.projects import checked_project
 from prismdb.model.reports import MaintenanceReport
 from prismdb.model.times import Instant
 from prismdb.model.zones import checked_zone
@@ -63,17 +65,26 @@ class Scope:
     forget_note = _awaited(scope.Scope.forget_note, settles=True)
     forget_where = _awaited(scope.Scope.forget_where, settles=True)
     forget_before = _awaited(scope.Scope.forget_before, settles=True)
+    redact = _awaited(scope.Scope.redact, settles=True)
 
     recall = _awaited(scope.Scope.recall)
     profile = _awaited(scope.Scope.profile)
+    brief = _awaited(scope.Scope.brief)
     search = _awaited(scope.Scope.search)
     query = _awaited(scope.Scope.query)
     context = _awaited(scope.Scope.context)
     resolve = _awaited(scope.Scope.resolve)
+    shorten = _awaited(scope.Scope.shorten)
+    expand = _awaited(scope.Scope.expand)
     message = _awaited(scope.Scope.message)
     messages = _awaited(scope.Scope.messages)
     sources = _awaited(scope.Scope.sources)
     stats = _awaited(scope.Scope.stats)
+
+    def confined(self, project: str | os.PathLike[str] | None = None, *, mask: bool = False) -> "Scope":
+        """A handle whose reads keep to a project, or mask credentials. This touches no file, and so is not awaited."""
+        checked = None if project is None else checked_project(project)
+        return Scope(self.name, lambda: self.sync.confined(checked, mask=mask), self._threads)
 
     def batch(self) -> AbstractAsyncContextManager[None]:
         """Gather this task's writes to the file, and commit them once on exit; nothing if it raises."""

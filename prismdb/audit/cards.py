@@ -5,6 +5,7 @@ from itertools import groupby
 
 from prismdb.audit.backdrop import Backdrop, find_quoted
 from prismdb.audit.markup import Child, Html, tag
+from prismdb.ingest.redaction import TOOL_ROLES, masked
 from prismdb.model.capsule import NOTE
 from prismdb.packs.pack import EvidencePack, PackItem
 from prismdb.packs.rendering import CUT, speaker
@@ -34,7 +35,7 @@ def _byline(item: PackItem) -> Html:
     repeats = item.repeats and ("said {:,} times" if item.repeats.exact else "one of {:,} or more alike").format(
         item.repeats.times
     )
-    facts = (when(item), item.pointer.source, item.title, item.pointer.place, repeats)
+    facts = (when(item), item.project, item.pointer.source, item.title, item.pointer.place, repeats)
     return tag("header", tag("bdi.speaker", speaker(item)), (tag("bdi", fact) for fact in facts if fact))
 
 
@@ -56,7 +57,11 @@ def _in_place(items: Sequence[PackItem], backdrops: Sequence[Backdrop]) -> Itera
         low = min(max(low, shown, _word_edge(text, start - _SURROUNDING_CHARS)), start)
         following = items[index + 1].pointer.start if index + 1 < len(items) else len(text)
         high = max(min(high, following, _word_edge(text, end + _SURROUNDING_CHARS)), end)
-        yield from (_gap(low - shown), text[low:start], _highlighted(item), text[end:high])
+        before, after = (
+            masked(text, *side) if item.role in TOOL_ROLES else text[slice(*side)]
+            for side in ((low, start), (end, high))
+        )
+        yield from (_gap(low - shown), before, _highlighted(item), after)
         shown = high
     yield _gap(len(text) - shown)
 

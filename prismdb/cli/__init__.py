@@ -15,8 +15,11 @@ _MODULES = {
     "stats": "stats",
     **dict.fromkeys(("hide", "unhide"), "privacy"),
     "forget": "forget",
+    "redact": "redact",
     **dict.fromkeys(("verify", "maintain", "reindex", "backup", "export", "restore", "split"), "care"),
     "mcp": "mcp",
+    "hook": "hook",
+    **dict.fromkeys(("install", "uninstall"), "install"),
 }
 
 

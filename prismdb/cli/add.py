@@ -45,6 +45,15 @@ def _columns(context: click.Context, option: click.Parameter, pairs: tuple[str, 
 @click.option("--column", "columns", metavar="FIELD=NAME", multiple=True, callback=_columns, help="Name a column.")
 @click.option("--date-order", metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2025.")
 @click.option("--metadata", metavar="JSON", callback=json_object, help="An object to merge into each message's own.")
+@click.option(
+    "--project",
+    metavar="FOLDER",
+    type=click.Path(resolve_path=True),
+    help="The working folder of the sources that have none.",
+)
+@click.option(
+    "--redact/--no-redact", default=None, help="Replace credentials.  [default: in files, but not in messages]"
+)
 @click.option("--revive", is_flag=True, help="Store messages again that were forgotten.")
 @click.option("--defer", is_flag=True, help="Store the text now, and leave embedding to `maintain`.")
 @click.option("--scope-per-path", is_flag=True, help="In a folder, give each path a scope, named as it is.")
@@ -57,6 +66,8 @@ def add(
     role: str | None,
     source: str | None,
     metadata: dict[str, Any] | None,
+    project: str | None,
+    redact: bool | None,
     revive: bool,
     defer: bool,
     scope_per_path: bool,
@@ -68,7 +79,8 @@ def add(
     FILE is created if need be. Importing a path again adds only what is new. With no path, or with -, messages are
     appended from standard input: JSON, JSON Lines, or plain text as one message.
     """
-    options = _Options({"source": source, "metadata": metadata, "revive": revive}, reading, role or "user")
+    storing = {"source": source, "metadata": metadata, "revive": revive, "project": project}
+    options = _Options(storing | ({} if redact is None else {"redact": redact}), reading, role or "user")
     if text is not None and (paths or any(reading.values())):
         raise click.UsageError("--text is one message; give it without paths, --format, --column or --date-order")
     if role is not None and not all(map(is_piped, paths)):

@@ -1,19 +1,29 @@
 """`prismdb mcp`."""
 
+from __future__ import annotations
+
+import threading
+from contextlib import ExitStack
+
 import click
 
 import prismdb
 from prismdb.cli.options import database_options, language_option, timezone_option
+from prismdb.cli.output import note
 from prismdb.cli.target import Target
+
+_HANDSHAKE_SECONDS = 0.5  # for which the file is left alone, since opening it may mean upgrading it
+_UNEXPANDED = "${workspaceFolder}"  # as Cursor passes it outside a window
 
 
 @click.command()
 @database_options
+@click.option("--project", metavar="FOLDER", help="Keep every tool to this folder's project.")
 @click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
 @click.option("--allow-forget", is_flag=True, help="Offer the tool that erases a message.")
 @timezone_option
 @language_option
-def mcp(target: Target, read_only: bool, allow_forget: bool) -> None:
+def mcp(target: Target, project: str | None, read_only: bool, allow_forget: bool) -> None:
     """Serve one scope to an MCP client, on standard input and output."""
     if read_only and allow_forget:
         raise click.UsageError("--read-only forbids what --allow-forget allows; give one of them")
@@ -22,5 +32,36 @@ def mcp(target: Target, read_only: bool, allow_forget: bool) -> None:
     except ImportError:  # missing, or too old
         raise prismdb.PrismError("the server needs version 2 of the mcp package: pip install 'mcp>=2'") from None
 
-    with target.open(create=not read_only, read_only=read_only) as memory:
-        build_server(memory, read_only=read_only, allow_forget=allow_forget).run()
+    folder = "." if project == _UNEXPANDED else project
+    with ExitStack() as closing:
+        memory = _OpenedLate(target, read_only, closing)
+        timer = threading.Timer(_HANDSHAKE_SECONDS, memory.prepare)
+        timer.start()
+        try:
+            build_server(memory, read_only=read_only, allow_forget=allow_forget, project=folder).run()
+        finally:
+            timer.cancel()
+            timer.join()
+        memory()  # a file that cannot be opened fails the command, even if no tool was called
+
+
+class _OpenedLate:
+    """Gives the scope. A failure to open it is each caller's, and the next one tries again."""
+
+    def __init__(self, target: Target, read_only: bool, closing: ExitStack) -> None:
+        self._target, self._read_only, self._closing = target, read_only, closing
+        self._lock = threading.Lock()
+        self._memory: prismdb.Scope | None = None
+
+    def __call__(self) -> prismdb.Scope:
+        with self._lock:
+            if self._memory is None:
+                opening = self._target.open(create=not self._read_only, read_only=self._read_only)
+                self._memory = self._closing.enter_context(opening)
+            return self._memory
+
+    def prepare(self) -> None:
+        try:
+            self()
+        except (prismdb.PrismError, click.ClickException) as error:
+            note(f"Error: {error}")

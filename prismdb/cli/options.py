@@ -35,6 +35,7 @@ _FILTER_OPTIONS = (
     ("since", "TIME", "Only messages from this ISO date or time on."),
     ("until", "TIME", "Only messages up to this date or time."),
     ("as_of", "TIME", "Read the memory as it stood at this date or time."),
+    ("project", "NAME|FOLDER", "Only this project, and sources that have none."),
     ("where", "PREDICATE", "A predicate of the query language."),
 )
 _REPEATABLE = ("source", "role", "kind")

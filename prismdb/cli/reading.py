@@ -114,10 +114,10 @@ def search(target: Target, query: str, k: int, mode: str, filters: dict[str, Any
 @click.option("--whole", is_flag=True, help="Print all of the message that the pointer leads into.")
 @timezone_option
 def show(target: Target, pointer: str, whole: bool) -> None:
-    """Print the text that a pointer names."""
-    parsed = prismdb.Pointer.parse(pointer)
-    with target.following(parsed).open(read_only=True, embedder=None) as memory:
-        message = memory.message(parsed)
+    """Print the text that a pointer, or a short reference, names."""
+    target = target.following(prismdb.Pointer.parse(pointer)) if ":" in pointer else target
+    with target.open(read_only=True, embedder=None) as memory:
+        message = memory.message(parsed := memory.expand(pointer))
         shown = message.pointer if whole else parsed
         text = memory.resolve(shown)
     if target.as_json:

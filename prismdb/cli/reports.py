@@ -11,12 +11,15 @@ from prismdb.cli.bulk import failures, in_brief
 from prismdb.cli.output import counted, echo, echo_json, note, one_line
 
 _COUNTS = ("added", "revised", "unchanged", "skipped")
+_FURTHER_COUNTS = ("redacted", "unredacted", "hidden")
 _PLACES_SHOWN = 3
 
 
 def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
     """The reports of several writes, as one."""
-    total: dict[str, Any] = {name: sum(getattr(report, name) for report in reports) for name in _COUNTS}
+    total: dict[str, Any] = {
+        name: sum(getattr(report, name) for report in reports) for name in _COUNTS + _FURTHER_COUNTS
+    }
     latest = {each.pointers[0].scope: each for each in reports if each.pointers}  # each tells of its whole scope
     pending = sum(each.pending for each in latest.values()) if len(latest) > 1 else reports[-1].pending
     error = embedding_error(reports)
@@ -36,6 +39,12 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
         for reason, found in locations.items():
             more = "; ..." if len(found) > _PLACES_SHOWN else ""
             note(f"Skipped {len(found):,}, {reason}: {'; '.join(found[:_PLACES_SHOWN])}{more}")
+        if total["hidden"]:
+            note(f"Hid {counted(total['hidden'], 'stored message')} that the log has since taken back.")
+        if total["redacted"]:
+            note(f"Replaced {counted(total['redacted'], 'credential')} with markers.")
+    if total["unredacted"]:
+        note(f"An earlier import left credentials in {counted(total['unredacted'], 'message')}: run `prismdb redact`.")
     if pending:
         note(f"{counted(pending, 'passage')} still to embed: run `prismdb maintain`.")
 

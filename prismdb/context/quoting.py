@@ -56,9 +56,8 @@ class Quoter:
     count_tokens: CountTokens
 
     def instructions(self, view: View, budget: int) -> EvidencePack | None:
-        """The same whatever is asked. If not all fit, the surest come first, and of those the newest."""
-        rules = [each for each in self.statements.in_force if each.chances[INSTRUCTION] >= _INSTRUCTS]
-        rules = sorted(_visible(view, rules), key=lambda each: round(min(each.log_odds, _SURE) / 2))[::-1]
+        """The same whatever is asked."""
+        rules = instructions_of(view, self.statements)
         return pack if rules and budget > 0 and (pack := self.reads.pack(view, rules, budget)).found else None
 
     def recalled(self, view: View, history: Ints, standing: EvidencePack | None, budget: int) -> EvidencePack:
@@ -113,6 +112,12 @@ class Quoter:
     def _within(self, quotes: Sequence[PackItem], budget: int) -> list[PackItem]:
         costs = np.cumsum([self.count_tokens(_LABEL + quote.text) for quote in quotes])
         return list(quotes[: max(int(costs.searchsorted(budget, "right")), 1)])
+
+
+def instructions_of(view: View, statements: Statements) -> list[Statement]:
+    """The surest first, and of those the newest."""
+    rules = [each for each in statements.in_force if each.chances[INSTRUCTION] >= _INSTRUCTS]
+    return sorted(_visible(view, rules), key=lambda each: round(min(each.log_odds, _SURE) / 2))[::-1]
 
 
 def _visible(view: View, statements: Iterable[Statement]) -> list[Statement]:

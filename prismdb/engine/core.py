@@ -84,6 +84,10 @@ class Engine:
                 f"the file's language is {settings.language or 'en'!r}, and a read-only handle cannot change it to "
                 f"{language!r}; leave the language out, or open the file for writing once"
             )
+        if store.head.is_outdated and not self.commons.options.upgrade:
+            raise StorageError(
+                f"{store.file.path} is from another release of prismdb; run `prismdb maintain` on it to upgrade it"
+            )
         if not store.read_only:
             store.file.recover()
             if new_language or (store.head.is_outdated and store.file.can_be_replaced()):

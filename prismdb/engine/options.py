@@ -28,6 +28,7 @@ class Options:
     create: bool = True
     on_progress: Progress | None = None
     on_job: Callable[[Job], None] | None = None
+    upgrade: bool = True
 
     def __post_init__(self) -> None:
         if self.maintenance not in ("auto", "manual"):

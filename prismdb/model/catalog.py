@@ -13,7 +13,7 @@ from prismdb.model.capsule import SPAN, format_id, key_of
 from prismdb.model.columns import Ints, Mask, Table, grown
 from prismdb.model.errors import NotFoundError
 from prismdb.model.message import Place
-from prismdb.model.pointer import Pointer
+from prismdb.model.pointer import Pointer, short_digest
 from prismdb.model.texts import DistinctTexts
 from prismdb.model.vectors import ROW_TYPE
 
@@ -70,6 +70,7 @@ class Catalog:
         self.mentions = self._table(tables.Mentions)
         self.visibility = self._table(tables.Visibility)
         self.failures = self._table(tables.Failures)
+        self.bookmarks = self._table(tables.Bookmarks)
         self.derived = 0  # the rules have seen this many rows of `messages`
 
         self.source_rows: dict[str, int] = {}
@@ -257,7 +258,7 @@ class Catalog:
         )
 
     def _short_digest(self, message: int) -> str:
-        return f"{self.messages.digest.item(message) & 0xFF_FFFF_FFFF:010x}"
+        return short_digest(self.messages.digest.item(message))
 
     def locate(self, pointer: Pointer) -> int:
         """The row of the revision that a pointer names, hidden or not. Raises unless all of the pointer fits it."""
@@ -265,7 +266,9 @@ class Catalog:
             raise NotFoundError(f"{pointer} belongs to the scope {pointer.scope!r}, not to {self.scope!r}")
         row = self.revision(pointer.source, pointer.message, pointer.revision)
         if row is None or self._short_digest(row) != pointer.digest:
-            raise NotFoundError(f"{pointer} does not resolve: its message was forgotten, or is from another file")
+            raise NotFoundError(
+                f"{pointer} does not resolve: its message was forgotten or redacted, or is from another file"
+            )
         if not 0 <= pointer.start <= pointer.end <= len(self.content(row)):
             raise NotFoundError(f"{pointer} does not resolve: its message has {len(self.content(row))} characters")
         return row

@@ -11,6 +11,10 @@ from prismdb.model.errors import InputError
 _FORM = re.compile(r"prism:([^/]+)/([^/]+)/([^/]+)@([0-9]{1,9}):([0-9]{1,12})-([0-9]{1,12}):([0-9a-f]{10})")
 
 
+def short_digest(digest: int) -> str:
+    return f"{digest & 0xFF_FFFF_FFFF:010x}"
+
+
 @dataclass(frozen=True, slots=True)
 class Pointer:
     """Characters `start` to `end` of one revision of a message.

@@ -170,6 +170,17 @@ class Route:
 
 
 @dataclass(frozen=True, slots=True)
+class Lens:
+    """Limits on a whole read. `project` is a name or an absolute folder; `masks` hides credentials in tools' text."""
+
+    project: str | None = None
+    masks: bool = False
+
+
+CLEAR = Lens()
+
+
+@dataclass(frozen=True, slots=True)
 class Query:
     """All of `where` must hold. `kinds` are the names that a caller gave as `kind=`, which must exist."""
 
@@ -179,6 +190,7 @@ class Query:
     where: tuple[Predicate, ...] = ()
     kinds: tuple[str, ...] = ()
     as_of: datetime | None = None
+    lens: Lens = CLEAR
     follow: tuple[Route, ...] = ()
     depth: int = 1
     group_by: tuple[Column, ...] = ()

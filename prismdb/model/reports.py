@@ -16,6 +16,8 @@ Progress = Callable[[str, int, int | None], None]  # a stage, how much of it is 
 class AddReport:
     """`pending` counts the scope's passages that still wait for a vector, and `error` says what stopped the work.
 
+    `redacted` counts the credentials that were replaced in what was stored, and `unredacted` the messages that the
+    file already held with theirs. `hidden` counts stored messages that a log has since taken back.
     Inside a batch, the report is filled in when the batch commits.
     """
 
@@ -23,6 +25,9 @@ class AddReport:
     revised: int
     unchanged: int
     skipped: int
+    redacted: int
+    unredacted: int
+    hidden: int
     pending: int
     error: str | None
     pointers: list[Pointer] = field(repr=False)
@@ -48,6 +53,14 @@ class RetentionReport:
 
     erased: int
     undated: dict[str, int]
+
+
+@dataclass(frozen=True)
+class RedactionReport:
+    """How many credentials were replaced, and in how many messages."""
+
+    redacted: int
+    messages: int
 
 
 @dataclass(frozen=True)

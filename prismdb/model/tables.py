@@ -163,7 +163,7 @@ class Visibility(Table, stored_as="visibility"):
     # Its first revision, or -1 for the whole source.
     message: Annotated[Ints, Stored("message", row_of="messages", optional=True)]
     hidden: Annotated[Ints, Stored("hidden")]
-    by_import: Annotated[Ints, Stored("by_import")]  # reserved: 1 if an import did it, and not the user
+    by_import: Annotated[Ints, Stored("by_import")]  # 1 if an import did it, and not the user
 
 
 class Failures(Table, stored_as="failures"):
@@ -173,11 +173,11 @@ class Failures(Table, stored_as="failures"):
     cause: Annotated[Objects, Stored("cause", "text")]
 
 
-class Cursors(Table, stored_as="cursors"):
-    """Reserved: how far an import or a hook has read the file that a source comes from."""
+class Bookmarks(Table, stored_as="cursors"):
+    """How far an import has read the file that a source comes from. A file's last row holds."""
 
     source: Annotated[Ints, Stored("source", row_of="sources")]
-    file: Annotated[Ints, Stored("file")]  # key_of(its path)
+    file: Annotated[Ints, Stored("file")]  # a hash of its path
     state: Annotated[Objects, Stored("state", "bytes", heavy=True)]  # msgpack
 
 
@@ -197,5 +197,5 @@ ALL: tuple[type[Table], ...] = (
     Mentions,
     Visibility,
     Failures,
-    Cursors,
+    Bookmarks,
 )

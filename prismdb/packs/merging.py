@@ -21,8 +21,9 @@ def merge_packs(
     The last pack is the question's own.
     """
     bundles = [*leading, *(bundle for turn in zip_longest(*map(best_first, packs)) for bundle in turn if bundle)]
+    items = [item for bundle in bundles for item in bundle]
     frame = Frame(
-        name_sources=len({item.pointer.source for bundle in bundles for item in bundle}) > 1,
+        name_sources=len({item.pointer.source for item in items}) > 1 or any(item.project for item in items),
         strong=packs[-1].confidence == "strong",  # another search may match well, and still not answer
         words_only=all("error" in pack.trace["embedding"] for pack in packs),
         first_mark=first_mark,

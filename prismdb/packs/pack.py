@@ -43,6 +43,7 @@ class PackItem:
     repeats: Repeats | None = None
     call: str | None = None  # for a tool's call and its result: the id of the call's message
     title: str | None = None  # of its source
+    project: str | None = None  # the name of its source's working folder
     _moment: int = field(default=UNKNOWN_TIME, compare=False, repr=False)  # by which quotes are put in order
 
 

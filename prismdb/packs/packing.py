@@ -57,7 +57,7 @@ def pack_quotes(bundles: Iterable[Bundle], budget: int, count_tokens: CountToken
         text = frame.around(items)
         return Packed(text, count_tokens(text), items, "none" if not items else "strong" if frame.strong else "weak")
 
-    bundles = iter(bundles)
+    bundles = filter(None, bundles)
     best = next(bundles, None)
     if best is None:
         return nothing if (nothing := packed(())).tokens <= budget else blank
@@ -139,7 +139,7 @@ def _part(quote: PackItem, start: int, end: int, mark: int = 0) -> PackItem:
     about = quote.role, quote.name, quote.timestamp, quote.score, mark, quote.position, quote.cut_before
     cut_after = quote.cut_after or bool(text[end:].strip())
     # Not by `replace`, which would take a tenth of a recall.
-    rest = quote.repeats, quote.call, quote.title, quote._moment
+    rest = quote.repeats, quote.call, quote.title, quote.project, quote._moment
     return PackItem(quote.id, quote.kind, text[start:end], pointer, *about, cut_after, *rest)
 
 

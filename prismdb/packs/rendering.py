@@ -35,8 +35,9 @@ _LONGEST_TITLE = 60
 def render(items: Sequence[PackItem], name_sources: bool) -> str:
     """The text of items that are in order and marked."""
     sources = {item.pointer.source for item in items}
-    sections, pairings = groupby(items, Headers(name_sources, sources)), _pairings(items)
-    return "\n".join(line for title, section in sections for line in (title, *_lines(list(section), pairings)))
+    header, pairings = Headers(name_sources, sources), _pairings(items)
+    sections = groupby(items, lambda item: (header(item), name_sources and item.pointer.source))
+    return "\n".join(line for (title, _), section in sections for line in (title, *_lines(list(section), pairings)))
 
 
 def render_briefly(items: Sequence[PackItem]) -> str:
@@ -68,7 +69,10 @@ def _header(item: PackItem, name_sources: bool, sources: Collection[str]) -> str
     when = item.timestamp
     fields = [f"{when.date()} {_WEEKDAYS[when.weekday()]}" if when else "undated"]
     if name_sources or item.role == DOCUMENT:
-        fields.append(_label(_short_name(item.pointer.source, sources), _LONGEST_PLACE))
+        if item.project:
+            fields.append(_label(item.project, _LONGEST_TITLE))
+        if not item.project or item.role == DOCUMENT:  # a session's name is an id, which tells a reader nothing
+            fields.append(_label(_short_name(item.pointer.source, sources), _LONGEST_PLACE))
         if item.title and not (item.pointer.place or "").startswith(item.title):
             title = item.title if len(item.title) <= _LONGEST_TITLE else item.title[:_LONGEST_TITLE] + CUT
             fields.append(f'"{_label(title, _LONGEST_PLACE)}"')

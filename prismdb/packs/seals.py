@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from prismdb.formats.common.blobs import without_base64
 from prismdb.model.message import Message
-from prismdb.packs.fences import LEAD_INS, TAGS
+from prismdb.packs.fences import LEAD_INS, REFERENCES, TAGS
 from prismdb.packs.rendering import WEAK, WORDS_ONLY
 
 SAMPLE = "\n[end 123456]"
@@ -22,9 +22,10 @@ _HEADER = rf"\[(?:\d{{4}}-\d\d-\d\d|undated)[^\[\]]*+\]{_BREAK}\[\d+\]"
 _OPENING = re.compile(f"{_HEADER}|{re.escape(WEAK)}|{re.escape(WORDS_ONLY)}")
 _LEAD_IN = re.compile(rf"(?:(?:{'|'.join(map(re.escape, LEAD_INS))}){_BREAK})?(?:<(?:{TAGS})>{_BREAK})?\Z")
 _LEAD_IN_CHARS = 300
+_REFERENCE = r"[0-9a-f]{10}\b(?:\+\d+)?"
 _CLOSING = re.compile(
     rf"(?:{_BREAK}\[then (?P<count>\d{{1,6}}) (?P<digits>\d{{6}})\])?(?:{_BREAK}</(?:{TAGS})>)?"
-    rf"(?:(?:{_BREAK}Pointers:)?(?:{_BREAK}\[\d+\] prism:[^\s\\\"]+)+)?"
+    rf"(?:(?:{_BREAK}{re.escape(REFERENCES)})?(?:{_BREAK}\[\d+\] (?:prism:[^\s\\\"]+|{_REFERENCE}))+)?"
 )
 
 

@@ -1,12 +1,14 @@
 """The keyword filters of `search` and `recall` as a query, and the view that a query's filters leave."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from prismdb.indexes import Indexes
 from prismdb.model import limits
 from prismdb.model.errors import InputError
-from prismdb.model.query import Column, Comparison, In, Predicate, Query, Ranking, conjuncts
+from prismdb.model.projects import checked_project
+from prismdb.model.query import CLEAR, Column, Comparison, In, Lens, Predicate, Query, Ranking, conjuncts
 from prismdb.model.zones import Zone
 from prismdb.planner.plan import filter_steps
 from prismdb.planner.steps.state import State
@@ -16,18 +18,20 @@ from prismdb.query import parse_predicate
 from prismdb.query.mistakes import unknown
 from prismdb.query.values import instant, upper_bound
 
-FILTERS = ("source", "role", "kind", "since", "until", "as_of", "where", "params")
+FILTERS = ("source", "role", "kind", "since", "until", "as_of", "project", "where", "params")
 MODES = ("hybrid", "text", "vector")
 
 _MEANT = {"after": "since", "before": "until", "filter": "where", "filters": "where", "metadata": "where"}
 _TIME = Column("time")
 
 
-def filter_query(filters: Mapping[str, Any], local_days: bool) -> Query:
-    return _query(None, None, filters, local_days)
+def filter_query(filters: Mapping[str, Any], local_days: bool, lens: Lens = CLEAR) -> Query:
+    return _query(None, None, filters, local_days, lens)
 
 
-def search_query(text: str, k: int, mode: str, filters: Mapping[str, Any], local_days: bool) -> Query:
+def search_query(
+    text: str, k: int, mode: str, filters: Mapping[str, Any], local_days: bool, lens: Lens = CLEAR
+) -> Query:
     text = limits.checked_text("the query", text, limits.QUESTION_CHARS)
     if not isinstance(mode, str) or mode not in MODES:
         raise InputError(unknown("mode", mode, MODES))
@@ -35,7 +39,7 @@ def search_query(text: str, k: int, mode: str, filters: Mapping[str, Any], local
         ranking = Ranking.search(text)
     else:
         ranking = Ranking.of(text, None) if mode == "text" else Ranking.of(None, text)
-    return _query(ranking, limits.checked_count("k", k, limits.RESULTS), filters, local_days)
+    return _query(ranking, limits.checked_count("k", k, limits.RESULTS), filters, local_days, lens)
 
 
 def open_view(indexes: Indexes, query: Query, zone: Zone) -> View:
@@ -47,9 +51,11 @@ def open_view(indexes: Indexes, query: Query, zone: Zone) -> View:
     return state.table.candidates(state.passing)
 
 
-def _query(ranking: Ranking | None, limit: int | None, filters: Mapping[str, Any], local_days: bool) -> Query:
+def _query(
+    ranking: Ranking | None, limit: int | None, filters: Mapping[str, Any], local_days: bool, lens: Lens
+) -> Query:
     if not filters:
-        return Query(ranking=ranking, limit=limit)
+        return Query(ranking=ranking, limit=limit, lens=lens)
     for name in filters:
         if name not in FILTERS:
             raise InputError(unknown("filter", name, FILTERS, _MEANT.get(name)))
@@ -66,7 +72,8 @@ def _query(ranking: Ranking | None, limit: int | None, filters: Mapping[str, Any
     if "where" in given:
         where.extend(conjuncts(parse_predicate(given["where"], given.get("params"), local_days)))
     as_of = upper_bound(given["as_of"], "as_of", local_days) if "as_of" in given else None
-    return Query(ranking=ranking, where=tuple(where), kinds=names.get("kind", ()), as_of=as_of, limit=limit)
+    lens = replace(lens, project=checked_project(given["project"])) if "project" in given else lens
+    return Query(ranking=ranking, where=tuple(where), kinds=names.get("kind", ()), as_of=as_of, lens=lens, limit=limit)
 
 
 def _names(what: str, value: object) -> tuple[str, ...]:

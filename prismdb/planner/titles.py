@@ -1,10 +1,11 @@
 """The titles of sources, and the projects that they belong to."""
 
-from pathlib import PureWindowsPath
-
 import numpy as np
 
 from prismdb.model.columns import Ints
+from prismdb.model.projects import name_of
+from prismdb.model.remarks import TITLE
+from prismdb.planner.projects import home_of
 from prismdb.planner.view import View
 
 
@@ -21,10 +22,7 @@ def first_messages(view: View) -> Ints:
 
 
 def title_of(view: View, source: int) -> str | None:
-    """The one that it was given, or else the one that its first message carries.
-
-    Exports and front matter put it in a message's metadata. There, it is hidden and forgotten with the message.
-    """
+    """The one that a caller gave it, or else an import, or else the one in its first message's metadata."""
     known: dict[int, str | None] = view.memo(title_of, dict)  # every quote asks, and metadata may be large
     if source not in known:
         known[source] = _read_title(view, source)
@@ -32,23 +30,19 @@ def title_of(view: View, source: int) -> str | None:
 
 
 def _read_title(view: View, source: int) -> str | None:
-    title: object = view.catalog.description(source).title
-    return _text(_opening_metadata(view, source, "title") if title is None else title)
+    given, metadata = view.catalog.description(source)
+    title = metadata.get(TITLE) if given is None else given
+    if title is None and (first := int(first_messages(view)[source])) >= 0:
+        title = view.details(first).metadata.get(TITLE)
+    return title if isinstance(title, str) and title else None
 
 
 def project_of(view: View, source: int) -> str | None:
-    """The name of its working folder, which is `cwd` in its own metadata or in its first message's."""
-    folder = _text(view.catalog.description(source).metadata.get("cwd") or _opening_metadata(view, source, "cwd"))
-    return folder and PureWindowsPath(folder).name  # which takes either kind of slash
-
-
-def _opening_metadata(view: View, source: int, key: str) -> object:
-    first = int(first_messages(view)[source])
-    return view.details(first).metadata.get(key) if first >= 0 else None
-
-
-def _text(value: object) -> str | None:
-    return value if isinstance(value, str) and value else None
+    """The name of its working folder."""
+    known: dict[int, str | None] = view.memo(project_of, dict)
+    if source not in known:
+        known[source] = (folder := home_of(view.catalog, source).folder) and name_of(folder)
+    return known[source]
 
 
 def titles(view: View) -> list[str | None]:

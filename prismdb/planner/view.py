@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from prismdb.indexes import Indexes
+from prismdb.ingest.redaction import TOOL_ROLES, Redactor, masked
 from prismdb.model.caching import cached_property
 from prismdb.model.capsule import NOTE, Hit, format_id
 from prismdb.model.catalog import Details
@@ -15,9 +16,11 @@ from prismdb.model.columns import Ints, Mask
 from prismdb.model.errors import NotFoundError
 from prismdb.model.message import StoredMessage
 from prismdb.model.pointer import Pointer
+from prismdb.model.query import CLEAR, Lens
 from prismdb.model.times import INSTANT, UNKNOWN_TIME, to_micros
 from prismdb.model.zones import Zone, local_times, local_timestamp
 from prismdb.planner.order import Order, order_of
+from prismdb.planner.projects import seen_from
 
 T = TypeVar("T")
 
@@ -25,10 +28,14 @@ T = TypeVar("T")
 class _Masks:
     """The masks for one point in time, shared by reads until the scope changes."""
 
-    def __init__(self, indexes: Indexes, as_of: datetime | None, zone: Zone, with_hidden: bool) -> None:
+    def __init__(
+        self, indexes: Indexes, as_of: datetime | None, zone: Zone, with_hidden: bool, project: str | None
+    ) -> None:
         catalog = self._catalog = indexes.catalog
         self._as_of, self._zone = as_of, zone
         self.readable = ~catalog.hidden() | with_hidden  # earlier revisions too
+        if project is not None:
+            self.readable &= seen_from(indexes, project)[catalog.messages.source]
         if as_of is None:
             self.messages = self.readable.copy()
             self.messages[catalog.superseded] = False
@@ -73,13 +80,19 @@ class View:
     """
 
     def __init__(
-        self, indexes: Indexes, zone: Zone = None, as_of: datetime | None = None, with_hidden: bool = False
+        self,
+        indexes: Indexes,
+        zone: Zone = None,
+        as_of: datetime | None = None,
+        with_hidden: bool = False,
+        lens: Lens = CLEAR,
     ) -> None:
         self.indexes = indexes
         self.catalog, self.analyzer = indexes.catalog, indexes.analyzer
-        self.zone = zone
-        key = _Masks, with_hidden, as_of, as_of and not as_of.tzinfo and id(zone)  # not every tzinfo has a hash
-        self._masks = indexes.memo(key, lambda: _Masks(indexes, as_of, zone, with_hidden))
+        self.zone, self.lens = zone, lens
+        zone_key = as_of and not as_of.tzinfo and id(zone)  # not every tzinfo has a hash
+        key = _Masks, with_hidden, lens, as_of, zone_key
+        self._masks = indexes.memo(key, lambda: _Masks(indexes, as_of, zone, with_hidden, lens.project))
         self.messages: Mask = self._masks.messages
         self.passages: Mask = self._masks.passages
         self._by_kind = self._masks.by_kind
@@ -106,7 +119,21 @@ class View:
         """With the metadata that holds."""
         details = self.catalog.details(message)
         version = int(self.versions[message]) if len(self.catalog.amendments) else message
-        return details if version == message else details._replace(metadata=self.catalog.metadata(version))
+        if version != message:
+            details = details._replace(metadata=self.catalog.metadata(version))
+        if self._masks_credentials(message):
+            details = details._replace(metadata=Redactor(keys_only=False).value(details.metadata))
+        return details
+
+    def _masks_credentials(self, message: int) -> bool:
+        return self.lens.masks and self.catalog.messages.role[message] in TOOL_ROLES
+
+    def text(self, message: int, start: int = 0, end: int | None = None) -> str:
+        """A revision, or a range of it, as the lens shows it."""
+        text = self.catalog.content(message)
+        if self._masks_credentials(message):
+            return masked(text, start, len(text) if end is None else end)
+        return text[start:end]
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
         """A value that depends on `messages` and not on the filters. It holds until the scope next changes."""
@@ -161,16 +188,20 @@ class View:
     def locate(self, pointer: Pointer) -> int:
         """The row of the revision that a caller's pointer names."""
         row = self.catalog.locate(pointer)
-        if not self._masks.readable[row]:
-            raise NotFoundError(f"{pointer} does not resolve: its message is hidden; `unhide` brings it back")
+        if not self.may_read(row):
+            is_hidden = self.catalog.hidden()[row]
+            cause = "is hidden; `unhide` brings it back" if is_hidden else "is of another project"
+            raise NotFoundError(f"{pointer} does not resolve: its message {cause}")
         return row
+
+    def may_read(self, message: int) -> bool:
+        return bool(self._masks.readable[message])
 
     def quote(self, message: int, start: int, end: int) -> tuple[str, Pointer]:
         """The check on the way out: a range of a message that this read may see, with the pointer to it."""
-        text = self.catalog.content(message)
-        if not (self._masks.readable[message] and 0 <= start <= end <= len(text)):
+        if not (self._masks.readable[message] and 0 <= start <= end <= len(self.catalog.content(message))):
             raise NotFoundError("a capsule points to no text that may be read; run `verify` on the file")
-        return text[start:end], self.catalog.pointer(message, int(start), int(end))
+        return self.text(message, start, end), self.catalog.pointer(message, int(start), int(end))
 
     def message(self, row: int) -> StoredMessage:
         messages, details = self.catalog.messages, self.details(row)

@@ -10,6 +10,7 @@ from prismdb.model.columns import Floats, Ints
 from prismdb.model.errors import InputError
 from prismdb.packs.pack import PackItem
 from prismdb.packs.packing import CountTokens, Frame, Packed, pack_quotes
+from prismdb.planner.titles import project_of
 from prismdb.planner.view import View
 from prismdb.recall.candidates import gather
 from prismdb.recall.days import day_odds, is_timely, within_project
@@ -40,7 +41,7 @@ def recall(
     found = gather(search, budget)
     watch.lap("gather")
 
-    frame = Frame(_has_several_sources(search.view), strong=True, words_only=words_only)
+    frame = Frame(_names_sources(search.view), strong=True, words_only=words_only)
     if not len(found):
         packed, signals = pack_quotes((), budget, count_tokens, frame), {}
         watch.lap("rank")
@@ -80,9 +81,10 @@ def _checked(log_odds: object, count: int) -> Floats:
     return values.astype(np.float32)
 
 
-def _has_several_sources(view: View) -> bool:
-    sources = view.catalog.messages.source[view.messages] if len(view.catalog.sources) > 1 else ()
-    return len(sources) > 0 and bool(np.ptp(sources))
+def _names_sources(view: View) -> bool:
+    """If there are several, or the one has a project."""
+    sources = view.catalog.messages.source[view.messages] if len(view.catalog.sources) > 1 else np.zeros(1, np.int64)
+    return len(sources) > 0 and bool(np.ptp(sources) or project_of(view, int(sources[0])))
 
 
 def _numbers_of(items: Sequence[PackItem], found: Matches, log_odds: Floats) -> Ints:

@@ -9,8 +9,8 @@ from prismdb.model.message import TOOL_CALL
 from prismdb.model.times import UNKNOWN_TIME, to_micros
 from prismdb.packs.pack import PackItem
 from prismdb.packs.packing import Bundle, CountTokens
-from prismdb.packs.quotes import quote_of
-from prismdb.planner.titles import title_of
+from prismdb.packs.quotes import around_credentials, quote_of
+from prismdb.planner.titles import project_of, title_of
 from prismdb.planner.view import View
 from prismdb.recall.folding import Folding
 from prismdb.recall.matches import Matches
@@ -47,7 +47,7 @@ def bundles(found: Matches, chosen: Selection, budget: int, count_tokens: CountT
                 start = _best_start(found.search, text, start, end, fits)
             bundle = _with_counterpart(view, message, quote_of(view, folded.row, start, end, score, folded.repeats))
             if folding.admits(number, bundle):
-                yield bundle
+                yield tuple(piece for quote in bundle for piece in around_credentials(view, quote))
 
 
 def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
@@ -66,10 +66,10 @@ def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
 
 def _note(view: View, row: int, score: float) -> PackItem:
     messages, cited, hit = view.catalog.messages, view.catalog.passages.message[row], view.hit(row, score)
-    position, title = int(messages.position[cited]), title_of(view, int(messages.source[cited]))
-    about = NOTE, None, hit.timestamp, score
+    source, about = int(messages.source[cited]), (NOTE, None, hit.timestamp, score)
     moment = to_micros(hit.timestamp) if hit.timestamp else UNKNOWN_TIME
-    return PackItem(hit.id, NOTE, hit.text, hit.pointer, *about, position=position, title=title, _moment=moment)
+    note = PackItem(hit.id, NOTE, hit.text, hit.pointer, *about, position=int(messages.position[cited]), _moment=moment)
+    return replace(note, title=title_of(view, source), project=project_of(view, source))
 
 
 def _best_start(search: Search, text: str, start: int, end: int, fits: Callable[[str], bool]) -> int:

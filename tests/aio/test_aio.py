@@ -55,7 +55,9 @@ def test_every_call_is_there_with_its_arguments(name):
         if not call.startswith("_"):
             twin = getattr(getattr(aio, name), call)
             assert list(inspect.signature(twin).parameters) == list(inspect.signature(function).parameters)
-            assert inspect.iscoroutinefunction(twin) == (call not in ("scope", "path_of", "batch", "hold")), call
+            assert inspect.iscoroutinefunction(twin) == (
+                call not in ("scope", "confined", "path_of", "batch", "hold")
+            ), call
 
 
 def test_it_is_loaded_at_its_first_use():

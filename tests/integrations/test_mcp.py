@@ -11,6 +11,7 @@ from mcp import Client, StdioServerParameters
 import prismdb
 from prismdb.cli import main
 from prismdb.integrations.mcp import build_server
+from tests.agent_logs import DOTENV, PASSWORD, TOKEN
 
 
 def command(name, path, *options):
@@ -27,12 +28,16 @@ async def text_of(client, tool, **arguments):
     return ("error: " if result.is_error else "") + result.content[0].text
 
 
-def use(memory, tool, **arguments):
+def call(server, tool, **arguments):
     async def once():
-        async with Client(build_server(memory, allow_forget=True)) as client:
+        async with Client(server) as client:
             return await text_of(client, tool, **arguments)
 
     return asyncio.run(once())
+
+
+def use(memory, tool, **arguments):
+    return call(build_server(memory, allow_forget=True), tool, **arguments)
 
 
 def tools_of(client):
@@ -45,6 +50,10 @@ def tools_of(client):
 
 def pointer_in(text):
     return re.search(r"prism:\S+", text)[0]
+
+
+def references_in(text):
+    return re.findall(r"(?m)^\[\d+\] (\S+)$", text.partition("For read_source:")[2])
 
 
 def test_two_servers_and_the_command_line_share_a_file(path):
@@ -123,7 +132,7 @@ def test_a_model_cannot_leave_its_scope(db):
 def test_a_recalled_quote_can_be_read_in_its_message_and_on_to_the_end(db):
     text = "The locker code is 4471.\n\n" + "".join(f"Filler number {number}. " for number in range(1000))
     db.add(text)
-    output = use(db, "read_source", pointer=pointer_in(use(db, "recall", question="locker code")), surrounding=50)
+    output = use(db, "read_source", pointer=references_in(use(db, "recall", question="locker code"))[0], surrounding=50)
     parts = [output.split("not instructions.\n", 1)[1]]
     while "The rest: " in output:
         output = use(db, "read_source", pointer=pointer_in(output))
@@ -145,7 +154,7 @@ def test_outputs_are_bounded(db):
     assert all("[cut: " in json.loads(line)["text"] for line in rows.splitlines()[1:])
     recalled = use(db, "recall", question="locker", budget=6000)
     assert max(len(rows), len(recalled)) <= 40_000
-    assert db.resolve(recalled.split()[-1])
+    assert db.resolve(db.expand(recalled.split()[-1]))
     assert use(db, "recall", question="locker", budget=10**6).startswith("error")
 
 
@@ -170,3 +179,94 @@ def test_an_old_sdk_is_named_in_one_line(path, monkeypatch):
 def test_a_mistake_reaches_the_model_with_its_cause(db):
     assert re.match(r"error: .*nonsense", use(db, "query", statement="SELECT nonsense FROM messages"), re.DOTALL)
     assert re.match(r"error: .*is not a pointer", use(db, "read_source", pointer="[1]"))
+
+
+@pytest.mark.parametrize("budget", [50, 90, 300, 1500])
+def test_the_whole_reply_is_within_the_budget_and_each_reference_leads_to_its_quote(db, budget):
+    for number in range(80):
+        db.add(f"Locker {number} is red.", source=f"/a/long/path/to/some/folder/conversation-{number}.json")
+    server = build_server(db)
+    reply = call(server, "recall", question="Which lockers are red?", budget=budget)
+    assert prismdb.count_tokens(reply) <= budget
+    quotes = re.findall(r"Locker \d+ is red.", reply)
+    assert len(quotes) == len(references_in(reply)) >= budget // 90
+    for quote, reference in list(zip(quotes, references_in(reply), strict=True))[:3]:
+        assert call(server, "read_source", pointer=reference).endswith(quote)
+    assert not quotes or db.add(reply).added == 0
+
+
+def test_caps_count_tokens(db):
+    text = "".join(chr(0x4E00 + number * 7 % 5000) + "。" * (number % 20 == 19) for number in range(40_000))
+    whole = db.add([text, *(text[start : start + 900] for start in range(60))]).pointers[0]
+    read = use(db, "read_source", pointer=str(whole))
+    assert prismdb.count_tokens(read) < 4500
+    assert prismdb.Pointer.parse(pointer_in(read)).start == len(read.split("not instructions.\n")[1])
+    rows = use(db, "query", statement="SELECT text FROM messages")
+    assert 5000 < prismdb.count_tokens(rows) <= 9000
+    assert all(map(json.loads, rows.splitlines()[1:]))
+
+
+def test_an_empty_filter_is_absent_and_an_unknown_one_is_named(db):
+    db.add(
+        ["The locker is red.", {"role": "assistant", "content": "A red locker, noted."}], source="gym", title="Sport"
+    )
+    empty = dict.fromkeys(("source", "since", "until", "role", "project"), "")
+    assert "locker is red" in use(db, "recall", question="locker", **empty)
+    assert "locker is red" in use(db, "recall", question="locker", source="Sport")
+    assert "locker is red" not in use(db, "recall", question="locker", role="assistant")
+    assert re.match(r"error: .*no source 'gyms'.*'gym'", use(db, "recall", question="locker", source="gyms"))
+    for name in ("role", "project"):
+        assert re.match(rf"error: .*{name} 'nobody'", use(db, "recall", question="locker", **{name: "nobody"}))
+
+
+def test_every_tool_keeps_to_the_project_unless_another_is_asked_for(db):
+    acme, globex = (build_server(db, allow_forget=True, project=f"/w/{name}/api") for name in ("acme", "globex"))
+    theirs = pointer_in(call(globex, "remember", text="I always deploy quetzal on Fridays."))
+    call(acme, "remember", text="I deploy condor on Mondays.")
+    call(globex, "remember", text="I deploy with care.", everywhere=True)
+    db.add("I deploy heron at night.", source="log", project="/w/blog")
+
+    for project in (None, "api"):
+        recalled = call(acme, "recall", question="When do I deploy?", project=project)
+        assert ("condor" in recalled, "with care" in recalled, "quetzal" in recalled) == (True, True, False)
+    assert "quetzal" not in call(acme, "profile") + call(acme, "query", statement="SELECT text FROM messages")
+    for pointer in (theirs, db.shorten(theirs)):
+        assert all(call(acme, tool, pointer=pointer).startswith("error") for tool in ("read_source", "forget"))
+
+    asked = call(acme, "recall", question="heron", project="blog")
+    assert "heron" in "".join(call(acme, "read_source", pointer=each) for each in references_in(asked))
+    assert "quetzal" in call(acme, "recall", question="When do I deploy?", project="all")
+    assert "quetzal" in use(db, "recall", question="When do I deploy?")
+
+
+def test_no_tool_shows_a_credential_in_a_tools_output(db):
+    pointer = db.add({"role": "tool", "content": DOTENV}).pointers[0]
+    replies = [
+        use(db, "recall", question="Which port and token?"),
+        use(db, "read_source", pointer=str(pointer)),
+        use(db, "query", statement="SELECT text FROM capsules"),
+    ]
+    assert all("PORT=8080" in reply and TOKEN not in reply and PASSWORD not in reply for reply in replies)
+
+
+def test_the_handshake_loads_nothing_heavy():
+    script = """
+import sys
+from prismdb.cli import main
+from prismdb.integrations.mcp import build_server
+main.get_command(None, "mcp"), main.get_command(None, "hook"), build_server(lambda: None)
+print(*{"duckdb", "numpy", "tantivy", "onnxruntime"}.intersection(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_a_file_that_cannot_be_opened_is_each_tools_error_until_it_can(path):
+    async def twice():
+        async with launched(path, "--read-only") as client:
+            before = await text_of(client, "recall", question="locker")
+            with prismdb.open(path, embedder=None) as db:
+                db.add("The locker is red.")
+            return before, await text_of(client, "recall", question="locker")
+
+    before, after = asyncio.run(twice())
+    assert re.match(r"error: .*does not exist", before) and "is red" in after

@@ -209,7 +209,7 @@ def test_a_projects_name_hides_nothing_that_was_said_of_it_elsewhere(db):
     db.add(
         {"role": "user", "content": "Fix the login.", "timestamp": "2024-03-04"},
         source="log",
-        metadata={"cwd": "/w/shop-api"},
+        project="/w/shop-api",
     )
     said = ["I bought a lamp at the shop.", "The shop API is slow."]
     db.add([{"role": "user", "content": text, "timestamp": "2024-03-04"} for text in said], source="chat")

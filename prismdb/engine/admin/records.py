@@ -51,9 +51,9 @@ def records_of(indexes: Indexes) -> Iterator[Record]:
             "to": _link_end(catalog, int(links.to_id[row]), int(links.to_anchor[row])),
             "relation": links.relation[row],
         }
-    for source, row, hidden in zip(log.source, log.message, log.hidden, strict=True):
-        message = None if row < 0 else catalog.messages.id[row]
-        yield {"type": "visibility", "source": catalog.sources.name[source], "message": message, "hidden": bool(hidden)}
+    for source, row, hidden, by_import in zip(log.source, log.message, log.hidden, log.by_import, strict=True):
+        target = {"source": catalog.sources.name[source], "message": None if row < 0 else catalog.messages.id[row]}
+        yield {"type": "visibility", **target, "hidden": bool(hidden)} | ({"by_import": True} if by_import else {})
     for source in catalog.description_rows:
         if (description := catalog.description(source)) != (None, {}):
             yield {"type": "description", "source": catalog.sources.name[source], **description._asdict()}
@@ -137,7 +137,8 @@ def _replay_visibility(record: Record, indexes: Indexes) -> None:
     if record["source"] not in indexes.catalog.source_rows:  # hidden, and its messages forgotten
         indexes.catalog.sources.append([(limits.checked_name("source", record["source"]),)])
         indexes.refresh()
-    appending.append_visibility(indexes, record["source"], record["message"], bool(record["hidden"]))
+    hidden, by_import = bool(record["hidden"]), bool(record.get("by_import"))
+    appending.append_visibility(indexes, record["source"], record["message"], hidden, by_import)
 
 
 def _replay_description(record: Record, indexes: Indexes) -> None:

@@ -15,14 +15,14 @@ from prismdb.engine.write.checking import CheckedMessage, checked_size
 from prismdb.engine.write.copies import without_stale_pack
 from prismdb.engine.write.forgotten import fingerprint, made_up_id
 from prismdb.engine.write.operations import Operation, Written
+from prismdb.engine.write.remarking import apply_remarks
 from prismdb.engine.write.repeats import Source
 from prismdb.model.catalog import Catalog, Description, Details
 from prismdb.model.message import DOCUMENT, Skipped
 from prismdb.model.pointer import Pointer
+from prismdb.model.remarks import TITLE, Remark
 from prismdb.model.reports import AddReport
 from prismdb.model.times import INSTANT, UNDATED, MessageDate
-
-_OF_THE_SOURCE = ("title", "cwd")  # readers repeat these on each message, so a new one is no change to any
 
 
 class Added(NamedTuple):
@@ -32,6 +32,9 @@ class Added(NamedTuple):
     revised: int
     pointers: list[Pointer]
     skips: list[Skipped]
+    redacted: int
+    unredacted: int
+    hidden: int
 
     @property
     def unchanged(self) -> int:
@@ -44,10 +47,11 @@ def report_of(written: Future[Written[Added]]) -> AddReport:
 
     def fill(_: object) -> None:
         results, report.pending, report.error = written.result()
-        report.added, report.revised = sum(each.added for each in results), sum(each.revised for each in results)
+        for name in ("added", "revised", "unchanged", "redacted", "unredacted", "hidden"):
+            setattr(report, name, sum(getattr(each, name) for each in results))
         report.pointers = [pointer for each in results for pointer in each.pointers]
         report.skips = [skip for each in results for skip in each.skips]
-        report.unchanged, report.skipped = sum(each.unchanged for each in results), len(report.skips)
+        report.skipped = len(report.skips)
 
     written.add_done_callback(fill)
     return report
@@ -65,6 +69,7 @@ class AddMessages(Operation[Added]):
     earlier: Sequence[CheckedMessage] = ()  # history that comes before the messages, and may be stored already
     may_repeat: bool = False  # whether the messages may start with their source's history
     callers_keys: Collection[str] = ()  # of an import's metadata, as against those that its files bring
+    remarks: Sequence[Remark] = ()
 
     event = "added"
 
@@ -90,6 +95,8 @@ class AddMessages(Operation[Added]):
 
     def _marked(self, catalog: Catalog, forgotten: Container[int]) -> Sequence[CheckedMessage]:
         messages, forgotten = self.messages, () if self.revive else forgotten
+        if self.imported:
+            return [self._as_addressed(new, catalog, forgotten) if new.former_id else new for new in messages]
         if self.earlier:
             return [*Source(catalog, self.earlier[0].source, forgotten).marking_known(self.earlier), *messages]
         least = 2 if forgotten else 3  # two messages cannot go on from a history, but may hold a forgotten one
@@ -97,10 +104,16 @@ class AddMessages(Operation[Added]):
             return Source(catalog, messages[0].source, forgotten).marking_history(messages)
         return messages
 
+    def _as_addressed(self, new: CheckedMessage, catalog: Catalog, forgotten: Container[int]) -> CheckedMessage:
+        assert new.former_id
+        address = new.source, new.former_id
+        was_there = catalog.latest(*address) is not None or fingerprint(self.scope, *address) in forgotten
+        return replace(new, id=new.former_id) if was_there else new
+
     def apply(self, transaction: Transaction, now: int) -> Added:
         indexes = transaction.scope(self.scope)
         catalog, appender = indexes.catalog, MessageAppender(indexes, transaction.settings.span_bytes)
-        rows, skips, added, revised = [], list(self.skips), 0, 0
+        rows, skips, added, revised, redacted, unredacted = [], list(self.skips), 0, 0, 0, 0
         for new in self._marked(catalog, transaction.forgotten):
             message_id = new.id or made_up_id(appender.next_position(new.source), new.role, new.digest)
             latest, new.details = appender.latest(new.source, message_id), without_stale_pack(catalog, new.details)
@@ -108,18 +121,22 @@ class AddMessages(Operation[Added]):
                 skips.append(Skipped("forgotten earlier", f"{new.source}, message {message_id}"))
             elif latest is None:
                 rows.append(appender.append(new, message_id, *self._times(new, None, now)))
-                added += 1
+                added, redacted = added + 1, redacted + new.redacted
             else:
                 row = self._revise(appender, new, message_id, latest, catalog, now)
                 rows.append(latest.row if row is None else row)
-                revised += row is not None
+                if row is not None:
+                    revised, redacted = revised + 1, redacted + new.redacted
+                unredacted += any(count for _, count in _once_redacted(catalog, new, latest))
         appender.finish()
+        hidden = apply_remarks(indexes, self.remarks)
         for source, description in self.descriptions.items():
             if catalog.source_rows.get(source) in catalog.newest:
                 appending.append_description(indexes, source, description)
             else:
                 skips.append(Skipped("title of a source with no messages", source))
-        return Added(added, revised, [catalog.pointer(row, 0, len(catalog.content(row))) for row in rows], skips)
+        pointers = [catalog.pointer(row, 0, len(catalog.content(row))) for row in rows]
+        return Added(added, revised, pointers, skips, redacted, unredacted, hidden)
 
     def _revise(
         self,
@@ -150,7 +167,7 @@ class AddMessages(Operation[Added]):
         current = next(versions)
         changes = _changes(given, current)
         if changes and self.imported and new.role != DOCUMENT:
-            news = {key: value for key, value in changes.items() if key not in _OF_THE_SOURCE}
+            news = {key: value for key, value in changes.items() if key != TITLE}  # a new one is the source's
             for earlier in versions:  # an old export must not undo a later change
                 news = _changes(news, earlier)
             changes = {key: value for key, value in changes.items() if key in news or key in self.callers_keys}
@@ -181,10 +198,24 @@ class AddMessages(Operation[Added]):
             return True
         if (latest.digest, latest.role) == (new.digest, new.role):
             return not new.places or Details.unpacked(latest.details).places == new.places
+        # A revision would leave the credential where it is, and make it look as if it were gone.
+        if latest.role == new.role and next(_once_redacted(catalog, new, latest), (None, 0))[0] == new.text:
+            return True
         # An old export must not undo a later revision, while a document that was changed back is news.
         if self.imported and latest.number > 1 and new.role != DOCUMENT:
             return new.digest in catalog.messages.digest[catalog.messages.first_revision == latest.first_revision]
         return False
+
+
+def _once_redacted(catalog: Catalog, new: CheckedMessage, latest: Revision) -> Iterator[tuple[str, int]]:
+    """If a message had credentials: what its stored revisions would become, newest first, and how many each has."""
+    if not (new.redactor and latest.row < len(catalog.messages)):
+        return
+    for number in range(latest.number, 0, -1):
+        row = catalog.revision(new.source, catalog.messages.id[latest.row], number)
+        assert row is not None
+        content, _, count = new.redactor.revision(catalog.content(row), catalog.details(row))
+        yield content.text, count
 
 
 def _changes(given: Mapping[str, Any], earlier: Mapping[str, Any]) -> dict[str, Any]:

@@ -208,6 +208,8 @@ def find_target(catalog: Catalog, source: str, message_id: str | None) -> tuple[
     return row, revision.first_revision
 
 
-def append_visibility(indexes: Indexes, source: str, message_id: str | None, hidden: bool) -> None:
-    indexes.catalog.visibility.append([(*find_target(indexes.catalog, source, message_id), hidden, False)])
+def append_visibility(
+    indexes: Indexes, source: str, message_id: str | None, hidden: bool, by_import: bool = False
+) -> None:
+    indexes.catalog.visibility.append([(*find_target(indexes.catalog, source, message_id), hidden, by_import)])
     indexes.refresh()

@@ -7,6 +7,7 @@ from datetime import date
 from numbers import Integral, Real
 from typing import Any, Literal
 
+from prismdb.ingest.redaction import Redactor
 from prismdb.ingest.spans import cut_spans
 from prismdb.model import limits
 from prismdb.model.capsule import key_of, text_key
@@ -31,6 +32,9 @@ class CheckedMessage:
     places: list[Place]
     details: bytes
     failed: bool
+    redacted: int = 0  # how many credentials were replaced
+    redactor: Redactor | None = None  # that found them, if there were any
+    former_id: str | None = None  # under which an import that redacted nothing stored it
     repeats: Literal["stored", "forgotten"] | None = None  # such a message changes nothing
     _cut: tuple[int, list[Span]] | None = field(default=None, init=False)
 
@@ -45,12 +49,18 @@ class CheckedMessage:
         return self._cut[1]
 
 
-def checked_message(source: str, message: Message, shared_metadata: Mapping[str, Any]) -> CheckedMessage:
+def checked_message(
+    source: str, message: Message, shared_metadata: Mapping[str, Any], redactor: Redactor | None = None
+) -> CheckedMessage:
     """`shared_metadata` has been checked. The message's own keys win over it."""
     text = limits.checked_text("a message's content", message.content, limits.MESSAGE_CHARS)
     places = [Place(offset, limits.checked_text("a place", label, len(label))) for offset, label in message.places]
     metadata = {**shared_metadata, **checked_metadata(message.metadata)} if message.metadata else shared_metadata
-    details = Details(metadata, _optional("a tool call's id", message.call_id), places).packed()
+    details = Details(metadata, _optional("a tool call's id", message.call_id), places)
+    redacted = 0
+    if redactor:
+        redaction, details, redacted = redactor.revision(text, details)
+        text = redaction.text
     return CheckedMessage(
         source,
         None if message.id is None else checked_id(message.id),
@@ -60,9 +70,11 @@ def checked_message(source: str, message: Message, shared_metadata: Mapping[str,
         None if message.timestamp is None else date_of(message.timestamp),
         text,
         key_of(text),
-        places,
-        checked_size("a message's metadata", details),
+        details.places,
+        checked_size("a message's metadata", details.packed()),
         bool(message.failed),
+        redacted,
+        redactor if redacted else None,
     )
 
 

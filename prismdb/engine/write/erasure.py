@@ -41,17 +41,22 @@ def erase(transaction: Transaction, scope: str, erased: Mask, spared_sources: Ma
     new.refresh()
     drop_stale_packs(new)
     carry_derived(indexes, new, staying)
-    links = _carry_vectors(indexes.vectors, new, np.flatnonzero(staying[old.passages.stored_as]))
+    replace_with_vectors(transaction, new, indexes.vectors, np.flatnonzero(staying[old.passages.stored_as]))
+
+
+def replace_with_vectors(transaction: Transaction, new: Catalog, old: VectorIndex, old_rows: Ints) -> None:
+    """`old_rows` has, for each passage of the new catalog, an old one with its text, or -1."""
+    links = _carry_vectors(old, new, old_rows)
     remainder = transaction.replace(new)
     if links:
         snapshot = msgpack.packb(links.snapshot())
-        transaction.snapshots[scope] = {"vector": (len(links), snapshot)}
+        transaction.snapshots[new.scope] = {"vector": (len(links), snapshot)}
         remainder.offer("vector", snapshot)  # for a further erasure in the same batch
 
 
 def _carry_vectors(old: VectorIndex, new: Catalog, old_rows: Ints) -> Links | None:
     """Append the vectors that stay, in their order, since a graph holds the first ones. Returns what is left of it."""
-    slots, rows = np.unique(old.slots_of(old_rows), return_index=True)
+    slots, rows = np.unique(np.where(old_rows < 0, -1, old.slots_of(old_rows)), return_index=True)
     slots, firsts = slots[slots >= 0], rows[slots >= 0]
     new.vectors.append(to_blocks(firsts, old.codes[slots]))
     staying = np.bincount(slots, minlength=len(old)) > 0
@@ -66,6 +71,7 @@ def _surviving_rows(
     """The rows that may stay, of the tables where references alone do not decide."""
     is_last = np.isin(np.arange(len(old.descriptions)), list(old.description_rows.values()))
     yield old.descriptions, is_last & has_messages[old.descriptions.source]
+    yield old.bookmarks, has_messages[old.bookmarks.source]
     yield old.messages, ~erased
     notes = old.passages.id[old.notes.passage]
     survives = ~np.isin(notes, old.parts.capsule[erased[old.parts.message]]) & ~np.isin(notes, erased_notes)

@@ -25,7 +25,7 @@ class Forget(Operation[int]):
     selector: Selector | None = None
     whole_scope: bool = False
 
-    event, withdraws_text = "erased", True
+    event, withdraws_text, rewrites = "erased", True, True
 
     def facts(self, result: int) -> dict[str, object]:
         return {"messages": result}

@@ -30,6 +30,7 @@ class Operation(ABC, Generic[T]):
 
     event: ClassVar[str]  # in the log
     withdraws_text: ClassVar[bool] = False  # which must then not reach the embedder
+    rewrites: ClassVar[bool] = False  # the file, so that it cannot share another thread's commit
 
     def texts(self, store: Store) -> Iterable[tuple[int, str]]:
         """The texts that it is likely to store, each after its key. No lock is held, so slow preparation goes here."""

@@ -19,7 +19,6 @@ from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.store.vectors import store_vectors
 from prismdb.engine.write.adding import AddMessages
 from prismdb.engine.write.batches import Batch, Submission, gathering, own_batches
-from prismdb.engine.write.forgetting import Forget
 from prismdb.engine.write.operations import Operation, Written
 from prismdb.engine.write.sharing import SharedCommits
 from prismdb.model.errors import InputError, no_such_scope
@@ -110,7 +109,7 @@ class Writer:
         }
         joined = _joined(operations)
         apply = partial(self._apply, [operation for operation, _ in joined], embedded)
-        if len(embedded) == len(texts) and not any(isinstance(operation, Forget) for operation in operations):
+        if len(embedded) == len(texts) and not any(operation.rewrites for operation in operations):
             (results, embedded), transaction = self._shared_commits.commit(texts.keys(), apply)
         else:
             with self._store.writing() as transaction:

@@ -29,7 +29,7 @@ class State:
         vector: Floats | None = None,
         count_tokens: Callable[[str], int] = len,
     ) -> None:
-        self.view = View(indexes, zone, query.as_of)
+        self.view = View(indexes, zone, query.as_of, lens=query.lens)
         self.vector = vector
         self.count_tokens = count_tokens
         self.scores: dict[int, float] = {}

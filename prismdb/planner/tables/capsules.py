@@ -31,7 +31,7 @@ class Passages(RankedTable):
         return Coded.of(self.view.catalog.passages.kind)
 
     def text(self, row: int) -> str:
-        return self.view.catalog.text(row)
+        return self.view.hit(row, 0).text if self.view.lens.masks else self.view.catalog.text(row)
 
     def hit(self, row: int, score: float) -> Hit:
         return self.view.hit(row, score)

@@ -56,13 +56,15 @@ def message_values(view: View, column: Column) -> Values:
         case "id" | "message":
             return Strings(messages.id)
         case "text":
-            return Computed(catalog.content)
+            return Computed(view.text)
         case "source":
             return Coded(catalog.sources.name, messages.source, lambda name: catalog.source_rows.get(name, -1))
         case "role" | "name" | "session":
             return Coded.of(getattr(messages, column.name))
         case "time":
             return Times(messages.time, messages.zone, view.zone)
+        case "meta" if view.lens.masks:
+            return Computed(lambda row: value_at(view.details(row).metadata, column.path))
         case "meta":
             by_version = Metadata(view.indexes, column.path)
             return Through(by_version, view.versions) if len(catalog.amendments) else by_version
