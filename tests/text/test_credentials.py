@@ -54,6 +54,7 @@ def test_keys_only_keeps_a_persons_own_passwords(note):
         (spelled_out({"command": 'PW="tiger7" run'}), r'{"command": "PW=\"[redacted password]\" run"}'),
         ('"password": "tiger7', '"password": "[redacted password]'),
         ('PASSPHRASE="blue horse on ice"', 'PASSPHRASE="[redacted password]"'),
+        ("EMAIL_HOST_PASSWORD=tiger", "EMAIL_HOST_PASSWORD=[redacted password]"),
         ("amqp://app:p@ss7@mq/", "amqp://app:[redacted url-password]@mq/"),
         ("?user=a&password=tiger&page=2", "?user=a&password=[redacted password]&page=2"),
         (f"before\n{BEGIN}\n{BODY}\n{END}\nafter", f"before\n{KEY}\nafter"),
