@@ -1,16 +1,29 @@
 """Which reader a file gets: by its shape where that is certain, and by its extension otherwise."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
+from importlib import import_module
 
 from prismdb.formats.api import chat
 from prismdb.formats.api.blocks import as_record
 from prismdb.formats.assistants import chatgpt, claude_ai
-from prismdb.formats.coding_agents import claude_code
+from prismdb.formats.coding_agents import reading
 from prismdb.formats.common.entry import Entry, Reader, UnreadableError
 from prismdb.formats.common.records import looks_like_json, peek
-from prismdb.formats.documents import document, markdown, transcript, webpage
+from prismdb.formats.documents import document
 from prismdb.formats.tables import table
 from prismdb.formats.tables.layout import has_known_header
+from prismdb.model.message import Found
+
+ANY_AGENT = "agent-log"
+
+
+def _read_document(kind: str, entry: Entry) -> Iterator[Found]:
+    """These parsers are slow to load, and a hook imports a log at every turn."""
+    reader: Reader = import_module(f"prismdb.formats.documents.{kind}").read
+    return reader(entry)
+
 
 FORMATS: dict[str, Reader] = {
     "messages": chat.read,
@@ -18,12 +31,13 @@ FORMATS: dict[str, Reader] = {
     "anthropic": chat.read,
     "chatgpt": chatgpt.read,
     "claude": claude_ai.read,
-    "claude-code": claude_code.read,
+    **{agent: partial(reading.read, agent) for agent in reading.AGENTS},
+    ANY_AGENT: reading.read_any,
     "csv": table.read,
     "text": document.read_text,
-    "markdown": markdown.read,
-    "html": webpage.read,
-    "webvtt": transcript.read,
+    "markdown": partial(_read_document, "markdown"),
+    "html": partial(_read_document, "webpage"),
+    "webvtt": partial(_read_document, "transcript"),
 }
 SUFFIXES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
@@ -37,12 +51,13 @@ SUFFIXES = {
 _EXPORTS = (
     (chatgpt.recognises, chatgpt.read),
     (claude_ai.recognises, claude_ai.read),
-    (claude_code.recognises, claude_code.read),
 )
 _HTML_OPENING = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 
 
 def detect(entry: Entry) -> Reader:
+    if agent := reading.bookmarked_agent(entry):
+        return FORMATS[agent]
     by_suffix = SUFFIXES.get(entry.suffix)
     if not entry.opening and not entry.is_large:
         raise UnreadableError("no messages", "the file is empty")
@@ -51,9 +66,9 @@ def detect(entry: Entry) -> Reader:
     if by_suffix:
         return FORMATS[by_suffix]
     if entry.opening.startswith("WEBVTT"):
-        return transcript.read
+        return FORMATS["webvtt"]
     if _HTML_OPENING.match(entry.opening):
-        return webpage.read
+        return FORMATS["html"]
     return table.read if entry.job.columns or has_known_header(entry.opening) else document.read_text
 
 
@@ -67,6 +82,10 @@ def _json_reader(entry: Entry) -> Reader:
         for recognises, read in _EXPORTS:
             if recognises(fields):
                 return read
+        if agent := reading.agent_of(fields):
+            return FORMATS[agent]
+        if "agent-transcripts" in entry.path.parts and reading.AGENTS["cursor"].resembles(fields):
+            return FORMATS["cursor"]
         if chat.recognises(record.value, entry.job.columns):
             return chat.read
     if first is None:

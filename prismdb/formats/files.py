@@ -6,19 +6,22 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
+from prismdb.formats.coding_agents import companions
+from prismdb.formats.coding_agents.reading import AGENTS
 from prismdb.formats.common import containers
 from prismdb.formats.common.blobs import without_base64
 from prismdb.formats.common.containers import READ_ERRORS, Allowance, Member
-from prismdb.formats.common.entry import Entry, Job, Reader, UnreadableError
+from prismdb.formats.common.entry import Entry, Job, UnreadableError
 from prismdb.formats.common.fields import checked_columns
 from prismdb.formats.common.timestamps import DATE_ORDERS
-from prismdb.formats.detection import FORMATS, SUFFIXES, detect
+from prismdb.formats.detection import ANY_AGENT, FORMATS, SUFFIXES, detect
 from prismdb.model.errors import InputError
 from prismdb.model.limits import checked_name
 from prismdb.model.message import Found, Skipped
+from prismdb.model.remarks import Abandoned, Bookmark
 
 _PROGRESS_STEPS = 1000
 _PATH = re.compile(r"[^\0\ud800-\udc7f\udd00-\udfff]+")  # the other surrogates stand for bytes of a file's name
@@ -35,21 +38,22 @@ def read_path(
     on_progress: Callable[[int, int], None] | None = None,
     bookmark: Callable[[str], Mapping[str, Any] | None] = lambda file: None,
 ) -> Iterator[Found]:
-    """Each message with the name of its source, and each record that was left out.
+    """Each message with the name of its source, each record that was left out, and the readers' remarks.
 
     `source` names a file that is one conversation or document, and goes before the names where there are many.
-    `on_progress` takes the bytes read and the bytes in all. A path that yields no message raises.
+    `on_progress` takes the bytes read and the bytes in all. `bookmark` gives the state of a file's last `Bookmark`.
+    A path that yields no message raises, unless it is a log that is being followed.
     """
     if not isinstance(path, str | os.PathLike) or not _PATH.fullmatch(str(os.fspath(path))):
         raise InputError(f"path must name a file or a folder, not {path!r:.80}")
-    reader = FORMATS.get(_choice("format", format, tuple(FORMATS)) or "")
+    format = _choice("format", format, tuple(FORMATS))
     job = Job(
         None if source is None else checked_name("source", source),
         checked_columns(columns),
         _choice("date_order", date_order, DATE_ORDERS),
         bookmark=bookmark,
     )
-    found = _Import(job, reader).read(Path(os.path.expanduser(path)), on_progress)  # noqa: PTH111 - `Path`'s can raise
+    found = _Import(job, format).read(Path(os.path.expanduser(path)), on_progress)  # noqa: PTH111 - `Path`'s can raise
     return _with_distinct_ids(found)
 
 
@@ -60,9 +64,9 @@ def _choice(what: str, value: object, choices: tuple[str, ...]) -> str | None:
 
 
 class _Import:
-    def __init__(self, job: Job, reader: Reader | None) -> None:
+    def __init__(self, job: Job, format: str | None) -> None:
         self._job = job
-        self._reader = reader
+        self._format = format
 
     def read(self, path: Path, on_progress: Callable[[int, int], None] | None) -> Iterator[Found]:
         try:
@@ -73,14 +77,22 @@ class _Import:
             listing = list(containers.walk(path)) if is_folder else []
             size = sum(each.size for each in listing if isinstance(each, Member)) if is_folder else path.stat().st_size
             source, opener = self._job.source or str(resolved), partial(containers.open_file, resolved)
-            entry = Entry(str(path), source, size, opener, _Progress(size, on_progress).advance, self._job)
+            entry = Entry(str(path), source, size, opener, _Progress(size, on_progress).advance, self._job, resolved)
             entry.advance(0)
-            yield from _some_message(self._members(entry, listing) if is_folder else self._file(entry))
+            yield from self._checked(self._members(entry, listing) if is_folder else self._file(entry))
             entry.advance(1)
         except READ_ERRORS as error:
             raise InputError(f"cannot import {path}: {_cause(error)}") from None
         except UnreadableError as error:
             raise InputError(f"cannot import {path}: {error}") from None
+
+    def _checked(self, found: Iterator[Found]) -> Iterator[Found]:
+        return found if self._format == ANY_AGENT else _some_message(found)
+
+    def _read_file(self, entry: Entry) -> Iterator[Found]:
+        if self._format in (None, *AGENTS) and (folder := companions.folder_of(entry)) is not None:
+            return companions.read(entry, folder, FORMATS[SUFFIXES[entry.suffix]])
+        return (FORMATS[self._format] if self._format else detect(entry))(entry)
 
     def _file(self, entry: Entry, depth: int = 0, allowance: Allowance | None = None) -> Iterator[Found]:
         # Merely opening and closing a database would drop this process's lock on it.
@@ -91,7 +103,7 @@ class _Import:
             with containers.unzipped(entry, depth, allowance) as listing:
                 yield from self._members(entry, listing, depth + 1, allowance)
             return
-        for found in (self._reader or detect(entry))(entry):
+        for found in self._read_file(entry):
             if isinstance(found, tuple) and not found[1].places:
                 source, message = found
                 if (content := without_base64(message.content)) is not message.content:
@@ -104,17 +116,21 @@ class _Import:
         members = [each for each in listing if isinstance(each, Member)]
         repeats = containers.repeats_an_export(members, in_archive=depth > 0)
         total, done = sum(member.size for member in members) or 1, 0
+        archive = {PurePath(member.name): member.open for member in members} if depth else None
         for member in members:
             advance = partial(_advance_part, parent.advance, done / total, member.size / total)
             label = f"{parent.label}/{member.name}"
-            entry = Entry(label, parent.part(member.name), member.size, member.open, advance, self._job)
+            path = PurePath(member.name) if depth else parent.path / member.name
+            entry = Entry(label, parent.part(member.name), member.size, member.open, advance, self._job, path, archive)
             done += member.size
             if member.name in repeats:
                 yield Skipped("not one of the export's conversations", label)
-            elif not self._reader and entry.suffix not in (*SUFFIXES, ".zip"):
+            elif self._format in (None, ANY_AGENT, *AGENTS) and companions.is_sidecar(entry):
+                yield Skipped(companions.SIDECAR, label)
+            elif not self._format and entry.suffix not in (*SUFFIXES, ".zip"):
                 yield Skipped("unknown kind of file", label)
             else:
-                yield from _or_skipped(_some_message(self._file(entry, depth, allowance)), label)
+                yield from _or_skipped(self._checked(self._file(entry, depth, allowance)), label)
             advance(1)
         yield from (each for each in listing if isinstance(each, Skipped))
 
@@ -152,15 +168,16 @@ def _or_skipped(found: Iterator[Found], label: str) -> Iterator[Found]:
 
 
 def _some_message(found: Iterator[Found]) -> Iterator[Found]:
-    """All that was found, unless it is nothing but skips."""
-    skips: list[Skipped] = []
+    """All that was found, unless it has no message and no news of a log that was imported before."""
+    held: list[Found] = []
     for each in found:
-        if not isinstance(each, Skipped):
-            yield from skips
+        if isinstance(each, tuple | Bookmark | Abandoned):
+            yield from held
             yield each
             yield from found
             return
-        skips.append(each)
+        held.append(each)
+    skips = [each for each in held if isinstance(each, Skipped)]
     first = {skip.reason: skip.where for skip in reversed(skips)}
     counts = Counter(skip.reason for skip in skips).most_common(3)
     summary = "; ".join(f"{count:,} skipped as {reason} ({first[reason]})" for reason, count in counts)

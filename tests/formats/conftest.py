@@ -5,6 +5,7 @@ import pytest
 
 from prismdb.formats.files import read_path
 from prismdb.model.message import Skipped
+from prismdb.model.remarks import Remark
 
 
 @dataclass
@@ -14,6 +15,7 @@ class Read:
     sources: list
     messages: list
     skips: list
+    remarks: list
 
     @property
     def turns(self):
@@ -51,9 +53,10 @@ def read(write):
 
     def read(path, content=None, **options):
         found = list(read_path(path if content is None else write(path, content), **options))
-        kept = [each for each in found if not isinstance(each, Skipped)]
+        kept = [each for each in found if isinstance(each, tuple)]
         skips = [each for each in found if isinstance(each, Skipped)]
-        return Read([source for source, _ in kept], [message for _, message in kept], skips)
+        remarks = [each for each in found if isinstance(each, Remark)]
+        return Read([source for source, _ in kept], [message for _, message in kept], skips, remarks)
 
     return read
 

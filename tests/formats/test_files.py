@@ -149,7 +149,7 @@ def test_a_large_export_streams_in_little_memory_with_steady_progress(write, cha
     size, progress = path.stat().st_size, []
     next(read_path(write("warm.txt", "The detector loads its models once.")))
     tracemalloc.start()
-    count = sum(1 for _ in read_path(path, on_progress=lambda *step: progress.append(step)))
+    count = sum(isinstance(found, tuple) for found in read_path(path, on_progress=lambda *step: progress.append(step)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 300

@@ -15,6 +15,7 @@ from prismdb.formats.common.records import Located, guarded, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.errors import InputError
 from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_CALL, TOOL_RESULT, Found, Message, Skipped
+from prismdb.model.remarks import Described
 from prismdb.model.times import to_datetime
 
 _REASONING_TYPES = ("thoughts", "reasoning_recap")
@@ -53,6 +54,8 @@ def _read_conversation(entry: Entry, record: Located) -> Iterator[Found]:
     key = key or f"{conversation.get('create_time')}-{branch[0]}"
     source = entry.exported(f"chatgpt/{key}", is_whole_file=record.is_whole_file)
     reader = _Branch(source, conversation)
+    if isinstance(title := conversation.get("title"), str) and title.strip():
+        yield Described(source, title)
     for node in branch:
         if message := nodes.pop(node).get("message"):
             where = f"{record.where} message {node:.60}"

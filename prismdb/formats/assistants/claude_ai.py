@@ -12,6 +12,7 @@ from prismdb.formats.common.fields import role_and_name
 from prismdb.formats.common.records import BAD_RECORD, Located, guarded, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.message import DOCUMENT, Found, Message, Skipped
+from prismdb.model.remarks import Described
 from prismdb.model.times import to_datetime
 
 _PLACEHOLDER = "This block is not supported on your current device yet."
@@ -39,6 +40,8 @@ def _read_conversation(entry: Entry, record: Located) -> Iterator[Found]:
     key = optional_text(fields.get("uuid"), "uuid") or fields.get("created_at")
     source = entry.exported(f"claude/{key}", is_whole_file=record.is_whole_file)
     conversation, abandoned = Conversation(), _abandoned(list(turns.values()))
+    if isinstance(title := fields.get("name"), str) and title.strip():
+        yield Described(source, title)
 
     def read_turn(turn: Record, where: str) -> Iterator[Found]:
         for message in conversation.assemble(_header(turn, fields), _pieces(turn), where):

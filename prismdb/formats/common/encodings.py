@@ -1,16 +1,16 @@
 """Bytes to text."""
 
-import chardet
-
-_IN_USE = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
 _ASCII = bytes(range(128))
 
 
 def decoded(data: bytes) -> str | None:
     """The text with `\\n` for its line ends, or None if the data is binary."""
+    import chardet  # slow to load, and an agent's log needs none of it
+
+    in_use = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
     shown = data.replace(b"\x1b", b" ")  # or the colour codes of a log would pass for binary
     guess = chardet.detect(
-        shown, max_bytes=len(data) + 1, encoding_era=_IN_USE, exclude_encodings=["utf-7"], prefer_superset=True
+        shown, max_bytes=len(data) + 1, encoding_era=in_use, exclude_encodings=["utf-7"], prefer_superset=True
     )
     if guess["encoding"] is None:
         return None

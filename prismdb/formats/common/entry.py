@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import IO, Any, Protocol
 
 from prismdb.formats.common.encodings import decoded
@@ -40,6 +40,7 @@ class Entry:
     """A file, on disk or in an archive.
 
     `label` names it in reports, and `source` is the source of what it holds. `advance` takes the share read so far.
+    `path` is its real path, or its path among the files of its `archive`.
     """
 
     label: str
@@ -48,6 +49,8 @@ class Entry:
     open: Callable[[], IO[bytes]]
     advance: Callable[[float], None]
     job: Job
+    path: PurePath
+    archive: Mapping[PurePath, Callable[[], IO[bytes]]] | None = None
 
     @property
     def suffix(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import ijson
 
+from prismdb.formats.common.encodings import decoded
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.model.errors import InputError
 from prismdb.model.message import Found, Skipped
@@ -40,7 +41,7 @@ def looks_like_json(entry: Entry) -> bool:
 
 def peek(entry: Entry) -> Iterator[Located]:
     """The good records, for a pass that looks ahead and shows no progress."""
-    return (record for record in _records(entry, lambda share: None) if isinstance(record, Located))
+    return (record for record in records(entry, lambda share: None) if isinstance(record, Located))
 
 
 def read_each(entry: Entry, read: Callable[[Located], Iterator[Found]]) -> Iterator[Found]:
@@ -48,7 +49,7 @@ def read_each(entry: Entry, read: Callable[[Located], Iterator[Found]]) -> Itera
     if _is_streamed_array(entry):
         for _ in peek(entry):  # a damaged file is refused before any of it is stored
             pass
-    for record in _records(entry, entry.advance):
+    for record in records(entry, entry.advance):
         if isinstance(record, Skipped):
             yield record
         else:
@@ -65,10 +66,22 @@ def guarded(found: Iterator[Found], where: str) -> Iterator[Found]:
         yield Skipped(BAD_RECORD, f"{where}: nested too deeply")
 
 
-def _records(entry: Entry, advance: Advance) -> Iterator[Located | Skipped]:
+def records(entry: Entry, advance: Advance) -> Iterator[Located | Skipped]:
     if _has_lines(entry):
         return _from_lines(entry, advance)
     return _from_stream(entry, advance) if _is_streamed_array(entry) else _from_text(entry, advance)
+
+
+def line_record(line: str | bytes, where: str, *, is_utf8: bool = True) -> Located | Skipped:
+    try:
+        text = line if isinstance(line, str) else line.decode("utf-8-sig")
+        return Located(_DECODER.decode(text.rstrip(", \r\n")), where)
+    except UnicodeDecodeError as error:
+        if not is_utf8 and (guessed := decoded(error.object)):
+            return line_record(guessed, where)
+        return Skipped(INVALID_JSON, f"{where}: not UTF-8")
+    except (ValueError, RecursionError):
+        return Skipped(INVALID_JSON, where)
 
 
 def _is_json(text: str) -> bool:
@@ -95,15 +108,7 @@ def _from_lines(entry: Entry, advance: Advance) -> Iterator[Located | Skipped]:
     for number, line in enumerate(_lines(entry), 1):
         done += len(line)
         if line.strip():
-            where = f"{entry.label} line {number}"
-            try:
-                value = _DECODER.decode((line if isinstance(line, str) else line.decode("utf-8-sig")).rstrip(", \r\n"))
-            except UnicodeDecodeError:
-                yield Skipped(INVALID_JSON, f"{where}: not UTF-8")
-            except (ValueError, RecursionError):
-                yield Skipped(INVALID_JSON, where)
-            else:
-                yield Located(value, where)
+            yield line_record(line, f"{entry.label} line {number}")
             advance(done / entry.size)
 
 

@@ -98,3 +98,9 @@ def test_claude_without_parents_is_one_branch_without_placeholders(read):
 def test_a_manifest_of_download_links_is_not_an_export(read):
     with pytest.raises(InputError, match=r"unknown JSON shape.*data_files"):
         read("manifest.json", {"data_files": [{"export_url": "https://example.com/1.zip"}]})
+
+
+def test_an_export_describes_each_source_with_its_title(read, chatgpt):
+    claude = {"uuid": "d", "name": "Trip", "chat_messages": [{"uuid": "1", "sender": "human", "text": "Hi"}]}
+    remarks = read("a.json", [chatgpt("c", "Hi")]).remarks + read("b.json", [claude]).remarks
+    assert [(each.source, each.title) for each in remarks] == [("chatgpt/c", "Plans"), ("claude/d", "Trip")]
