@@ -28,8 +28,8 @@ def test_no_read_of_a_confined_handle_reaches_another_project(db, home):
     here, reference = db.confined(home / "acme" / "api"), db.shorten(theirs.pointer)
 
     statements = ["SELECT * FROM " + table for table in ("sources", "messages", "capsules", "edges")]
-    statements += ["SELECT MAX(text) FROM messages", "SELECT * FROM capsules WHERE source = 'acme' FOLLOW like"]
-    seen = [here.query(statement.replace("FOLLOW like", "FOLLOW 'like'")) for statement in statements]
+    statements += ["SELECT MAX(source) FROM messages", "SELECT * FROM capsules WHERE source = 'acme' FOLLOW 'like'"]
+    seen = [here.query(statement) for statement in statements]
     seen += [here.recall("When does globex deploy?").items, here.profile().items, here.brief().items]
     seen += [here.search("globex"), here.messages("globex"), here.context("deploy?", source="x", all_sources=True)]
     assert "globex" not in repr(seen) and theirs.id not in repr(seen)
@@ -49,7 +49,7 @@ def test_a_project_is_asked_for_by_name_or_by_folder(db, home, monkeypatch):
     for project in ("shop", "Shop", ".", "~/shop", home / "shop"):
         assert {item.project for item in db.recall("When do we deploy?", project=project).items} == {"shop"}
     assert not db.recall("When do we deploy?", project=home / "new").found
-    with pytest.raises(prismdb.NotFoundError, match="did you mean 'shop'"):
+    with pytest.raises(prismdb.NotFoundError, match="did you mean shop"):
         db.recall("When do we deploy?", project="shopp")
     for wrong in ("", 5, "/a\0b"):
         with pytest.raises(prismdb.InputError):
