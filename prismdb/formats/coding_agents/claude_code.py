@@ -37,7 +37,7 @@ _AWAITED_LEAVES = 50
 class _Memo(Memo):
     session: str = ""
     last: str | None = None  # the uuid of the latest record
-    recent: dict[str, str] = field(default_factory=dict)
+    recent: list[str] = field(default_factory=list)
     queue: list[Queued] = field(default_factory=list)
     title_ranks: dict[str, int] = field(default_factory=dict)
     leaves: list[str] = field(default_factory=list)  # that summaries name, and that have not come
@@ -60,6 +60,7 @@ class ClaudeCodeLog(Log):
         self._tree, self._queue = Tree(self.memo.recent), Queue(self.memo.queue)
         self._sessions: dict[str, str] = {}  # by uuid
         self._summaries: dict[str, str] = {}  # by leaf
+        self._caveats: set[str] = set()
         self._strays: list[str] = []  # attachments that name no session
 
     @staticmethod
@@ -149,14 +150,16 @@ class ClaudeCodeLog(Log):
         if uuid in self._summaries:
             self._entitle(session, self._summaries[uuid], "summary")
         parent = text_in(record, "parentuuid") or None
-        if _is_prompt(record, pieces) and "parentuuid" in record:
+        if _is_prompt(record, pieces) and "parentuuid" in record and parent not in self._caveats:
             self._rewind(uuid, parent, session)
         self._sessions[uuid], self.memo.last = session, uuid
-        is_message = type_of(record) == ASSISTANT or any(isinstance(piece, Piece) for piece in pieces)
-        self._tree.add(uuid, parent, is_message=is_message)
+        # Some versions write the caveat before local commands once, and make it the parent of them all.
+        is_caveat = record.get("ismeta") and "Caveat: " in str(record.get("message"))
+        self._caveats.update([uuid] if is_caveat else [])
+        self._tree.add(uuid, parent, may_fork=not is_caveat)
 
     def _rewind(self, prompt: str | None, parent: str | None, session: str) -> None:
-        if not (parent and self._tree.knows(parent)):
+        if not self._tree.knows(parent):
             self.need_whole_log()
         rewound = self._tree.rewound_by(prompt, parent or f"start of {session}")
         self.withdraw([each for each in rewound if each in self.turns], session)
@@ -168,7 +171,7 @@ class ClaudeCodeLog(Log):
         if operation == "enqueue" and words and key not in self.entry.job.replayable_ids:
             self.say(session, Message(USER, "", key, timestamp=time), [Piece(None, words)])
             self._queue.add(key, words, is_delivered=False)
-            self._tree.attach(key, self.memo.last)
+            self._tree.add(key, self.memo.last, may_fork=False)
             return
         if operation == "popAll":  # back into the editor
             self.withdraw(self._queue.replaced_by(words, starts_turn=False), session)

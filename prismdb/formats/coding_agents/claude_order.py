@@ -15,41 +15,32 @@ Queued = tuple[str, int, int, bool]  # a turn's id, the length and checksum of i
 
 
 class Tree:
-    """The records by their parents. A rewind shows as two prompts that follow the same message.
+    """The records by their parents. A rewind shows as two prompts with one parent.
 
     Walking up from the last record would not do, since compaction and parallel tool calls also fork the chain.
     """
 
-    def __init__(self, recent: dict[str, str]) -> None:
-        self._recent = recent  # the last few of `_messages` that no prompt follows yet, which a bookmark keeps
-        self._messages = {**recent, **{message: message for message in recent.values()}}  # at or above each record
-        self._children: defaultdict[str, list[str]] = defaultdict(list)
-        self._prompts: dict[str, str] = {}  # by the message that they follow
+    def __init__(self, recent: list[str]) -> None:
+        self._recent = recent  # the last few records that no prompt follows yet, which a bookmark keeps
+        self._known = set(recent)
+        self._children: defaultdict[str | None, list[str]] = defaultdict(list)
+        self._prompts: dict[str, str] = {}  # by parent
 
-    def knows(self, parent: str) -> bool:
+    def knows(self, parent: str | None) -> bool:
         """Whether it can tell what a prompt with this parent replaces."""
-        return self._messages.get(parent) in self._messages
+        return parent in self._known
 
-    def add(self, record: str, parent: str | None, *, is_message: bool) -> None:
-        above = record if is_message or parent is None else self._messages.get(parent, parent)
-        self._messages[record] = above
-        self.attach(record, parent)
-        if self.knows(record) and above not in self._prompts:
-            self._recent[record] = above
-        if len(self._recent) > _RECENT_RECORDS:
-            del self._recent[next(iter(self._recent))]
-
-    def attach(self, record: str, parent: str | None) -> None:
-        """The record goes if its parent does."""
-        if parent:
-            self._children[parent].append(record)
+    def add(self, record: str, parent: str | None, *, may_fork: bool) -> None:
+        self._children[parent].append(record)
+        if may_fork:
+            self._known.add(record)
+            self._recent[:] = [*self._recent, record][-_RECENT_RECORDS:]
 
     def rewound_by(self, prompt: str | None, parent: str) -> Iterator[str]:
         """Notes a new prompt, if there is one yet, and gives the one that it replaces with all that followed that."""
-        above = self._messages.get(parent, parent)
-        gone = [self._prompts.pop(above)] if above in self._prompts else []
+        gone = [self._prompts.pop(parent)] if parent in self._prompts else []
         if prompt:
-            self._prompts[above] = prompt
+            self._prompts[parent] = prompt
         self._recent.clear()
         while gone:
             yield (record := gone.pop())

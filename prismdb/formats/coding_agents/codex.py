@@ -143,7 +143,7 @@ class CodexLog(Log):
         return 0 < self._now < memo.copied_until or 0 < _number(record.get("ordinal")) < memo.first_ordinal
 
     def _read_item(self, item: Record) -> None:
-        kind, role = type_of(item), text_in(item, "role").lower()
+        kind, role = type_of(item), type_of(item, "role")
         if role == USER:
             self._read_input(codex_items.texts_of(item))
         elif role == ASSISTANT:

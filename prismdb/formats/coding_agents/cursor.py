@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from prismdb.formats.api import blocks
 from prismdb.formats.api.blocks import Omitted, Piece, Record
 from prismdb.formats.coding_agents import folders
-from prismdb.formats.coding_agents.log import BOOKKEEPING, INJECTED, Log, Memo, element, fields_of, text_in
+from prismdb.formats.coding_agents.log import BOOKKEEPING, INJECTED, Log, Memo, element, fields_of, type_of
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.errors import InputError
 from prismdb.model.message import ASSISTANT, SYSTEM, USER, Message
@@ -40,11 +40,11 @@ class CursorLog(Log):
 
     @staticmethod
     def resembles(record: Record) -> bool:
-        is_turn = record.get("role") in (USER, ASSISTANT) and "content" in fields_of(record.get("message"))
+        is_turn = type_of(record, "role") in (USER, ASSISTANT) and "content" in fields_of(record.get("message"))
         return (is_turn and "type" not in record) or record.get("type") == "turn_ended"
 
     def read(self, record: Record) -> None:
-        role, path, memo = text_in(record, "role").strip().lower(), self.entry.path, self.memo
+        role, path, memo = type_of(record, "role"), self.entry.path, self.memo
         if role not in (USER, ASSISTANT):
             self.skip(BOOKKEEPING)
             return

@@ -1,6 +1,7 @@
 """What the readers of all agents share. Messages are held until the log ends, since a later line can take them back."""
 
 import re
+import unicodedata
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
@@ -211,8 +212,8 @@ def text_in(record: Record, key: str) -> str:
     return value if isinstance(value := record.get(key), str) else ""
 
 
-def type_of(record: Record) -> str:
-    return text_in(record, "type").strip().lower()
+def type_of(record: Record, key: str = "type") -> str:
+    return unicodedata.normalize("NFKC", text_in(record, key)).strip().lower().rstrip(".")
 
 
 def checksum(text: str) -> int:

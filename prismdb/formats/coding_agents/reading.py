@@ -25,7 +25,7 @@ AGENTS: dict[str, type[Log]] = {
     "cursor": CursorLog,
 }
 
-_VERSION = 1  # of the readers' memos; a bookmark of another is not used
+_VERSION = 2  # of the readers' memos; a bookmark of another is not used
 _CHECKED_BYTES = 4096
 _TELLING_RECORDS = 100
 _OBJECT_ON_A_LINE = re.compile(rb"\s*\{[^\r\n\0]*(?:\}[ \t,]*\r?\n|\r?\Z)")

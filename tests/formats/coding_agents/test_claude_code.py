@@ -144,7 +144,6 @@ def test_what_others_sent_is_stored_under_their_names(read):
     ("rewind", "kept"),
     [
         ([line("5", "2", "Use Postgres")], ["Start", "Ready", "Use Postgres"]),
-        ([line("5", "2", "Caveat", isMeta=True), line("6", "5", "Use Postgres")], ["Start", "Ready", "Use Postgres"]),
         ([line("5", None, "Anew")], ["Anew"]),
         ([{"type": "last-prompt", "sessionId": "s", "leafUuid": "2", "rewound": True}], ["Start", "Ready"]),
     ],
@@ -156,6 +155,12 @@ def test_a_rewind_hides_what_an_earlier_import_stored(db, write, rewind, kept):
     db.add_file(write("s.jsonl", log), resume=True)
     db.add_file(write("s.jsonl", log + rewind), resume=True)
     assert [row["text"] for row in db.query("SELECT text FROM messages")] == kept
+
+
+def test_local_commands_that_share_a_caveat_are_no_rewind(read):
+    log = [line("0", None, "Caveat: The messages below", isMeta=True), line("1", "0", command("/model", "opus"))]
+    log += [line("2", "1", "Go"), line("3", "0", "<bash-input>ls</bash-input>")]
+    assert read("s.jsonl", log).texts == ["/model opus", "Go", "<bash-input>ls</bash-input>"]
 
 
 def test_a_session_has_its_first_folder_its_last_branch_and_its_best_title(read):
