@@ -10,14 +10,19 @@ from random import Random
 
 import click
 
-from bench.credentials import cases, later_cases
+from bench.credentials import cases, everyday_cases, later_cases
 from bench.credentials.made_up import FORMS, Planted, plant
 from bench.errors import BenchError
 from bench.measure import describe_machine, figure, machine, table
 from prismdb.text.credentials import find_credentials
 
 TARGET = 0.95
-SETS = {"First set": cases.KEYS + cases.OTHERS, "Second set": later_cases.SECOND, "Third set": later_cases.THIRD}
+SETS = {
+    "First set": cases.KEYS + cases.OTHERS,
+    "Second set": later_cases.SECOND,
+    "Third set": later_cases.THIRD,
+    "Everyday set": everyday_cases.CASES,
+}
 # Each is repeated, to give a pattern as many places to start, or as far to run, as there can be.
 HOSTILE = (
     *("a", " ", "\\", "Ab1/", "eyJ-", "sk-", "://a:", "curl ", "login -", "mysql -u ", "cookie:=", "bearer "),

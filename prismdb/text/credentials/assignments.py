@@ -107,8 +107,9 @@ def _needed(kind: str, value: str, place: _Place) -> Look:
         case "sign" | "pair" if place.is_setting:
             return Look.WORD
         case "sign" | "pair":
-            is_yaml = "=" not in place.between and place.ends_line and value.islower()
-            return Look.WORD if is_password and (place.is_quoted or is_yaml) else Look.MIXED
+            may_be_code = "=" in place.between and place.before[-1:] not in ("", "\n")  # which is seldom unindented
+            is_yaml_or_ini = not may_be_code and place.ends_line and value.islower()
+            return Look.WORD if is_password and (place.is_quoted or is_yaml_or_ini) else Look.MIXED
         case "tag" if place.after.startswith("</"):
             return Look.WORD
         case "argument" if is_password:

@@ -50,7 +50,7 @@ _RULES = (
     _Rule("login", rf"""{_NETRC_LOGIN}password[ \t]++{_BARE}(?=[\r\n\\"]|$)"""),
     _Rule(":5432:", rf"[\w*-]++:[\w*-]++:{_BARE}"),
     _Rule("requirepass ", _ARGUMENT, needed=Look.MIXED),
-    _Rule("akia", r"\w{16}[,:\t ]([a-z\d+/]{40})(?![\w+/])", "aws-key", Look.RANDOM),
+    _Rule("akia", r"\w{16}[,:/|\s]{1,3}?([a-z\d+/]{40})(?![\w+/])", "aws-key", Look.RANDOM),
     # Code and SQL
     _Rule("login", _USER_AND_PASSWORD, needed=Look.MIXED),
     _Rule("auth", f"(?: ?= ?|(?<=basicauth)){_USER_AND_PASSWORD}"),

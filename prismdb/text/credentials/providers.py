@@ -59,6 +59,7 @@ _SHAPES = {
     "telegram-token": rf"(?:bot)?\d{{8,10}}:AA{_URL_SAFE}{{32,}}",
     "twilio-key": rf"SK{_HEX}{{32}}(?!\w)",
     "sendgrid-key": rf"SG\.{_URL_SAFE}{{20,24}}\.{_URL_SAFE}{{40,}}",
+    "mailgun-key": rf"key-{_HEX}{{32}}(?![\w-])",
     "resend-key": rf"re_{_ALNUM}{{8}}_{_ALNUM}{{24}}(?!\w)",
     "brevo-key": rf"xkeysib-{_URL_SAFE}{{64,}}",
     "mailchimp-key": rf"{_HEX}{{32}}-us\d\d?(?!\w)",
@@ -88,10 +89,11 @@ def find(text: str, narrow: bytes) -> Iterator[Credential]:
     while (run := classes.find(_RUN, end)) >= 0:
         start, end = classes.rfind(b" ", 0, run) + 1, classes.find(b" ", run)
         for match in compiled(_KEY).finditer(text, start, end):
-            if match.lastindex and _is_real(match[0]):
-                yield Credential(*match.span(), _KINDS[match.lastindex - 1])
+            if match.lastindex and _is_real(match[0], kind := _KINDS[match.lastindex - 1]):
+                yield Credential(*match.span(), kind)
 
 
-def _is_real(key: str) -> bool:
-    is_phrase = key.count("-") + key.count("_") > 2 and is_wordy(key)
-    return len(set(key[-20:])) > 4 and not is_filler(key) and not is_phrase
+def _is_real(key: str, kind: str) -> bool:
+    """Names in code begin with `sk-` too."""
+    is_phrase = kind == "api-key" and key.count("-") + key.count("_") > 2 and is_wordy(key)
+    return not (is_filler(key) or is_phrase)

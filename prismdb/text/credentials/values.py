@@ -7,7 +7,7 @@ from prismdb.text.credentials.view import REDACTED
 
 _SAMPLE_CHARS = 256  # enough to judge by, and it bounds the work on a long value
 
-_FILLER = r"(?i)x{6}|\*{3}|\.{3}|…|•|example|placeholder|redacted|change[_-]?me|replace[_-]?me|(?<![a-z])your[-_ ]"
+_FILLER = r"(?i)x{6}|\*{3}|\.{3}|…|•|(?-i:[Ee]xample)|placeholder|redacted|change[_-]?me|replace[_-]?me|(?<![a-z])your[-_ ]"
 _PLACEHOLDER = (
     r"(?i)your|x+$|(?:[a-z]+[-_ ]){0,4}(?:my|new|old|test)?(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|here)$"
     r"|(?:true|false|null|none|nil|undefined|yes|off|n/a|todo|tbd|empty|unset|required|optional|hidden|masked"
