@@ -1,6 +1,7 @@
 """`install` and `uninstall`, on real settings files in a home folder of their own."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -180,6 +181,7 @@ def test_another_file_replaces_ours(install, chat, agent):
     assert Path(folder).is_dir()
     assert folder in server(agent)["args"]
     assert [folder in command for command in hooks(agent)] == [True]
+    assert "already" in install(agent, file="new/tenants", input="").stdout
 
 
 def test_what_was_added_after_ours_survives(cli, install):
@@ -302,18 +304,20 @@ def test_without_a_script_the_program_runs_as_a_module_that_no_project_shadows(c
 
 
 @pytest.mark.parametrize(
-    ("agent", "passing"),
+    ("agent", "field", "passing"),
     [
-        ("codex", {"env_vars": ["MY_KEY"]}),
-        ("gemini", {"env": {"MY_KEY": "${MY_KEY}"}}),
-        ("cursor", {"env": {"MY_KEY": "${env:MY_KEY}"}}),
+        ("codex", "env_vars", ["MY_KEY"]),
+        ("gemini", "env", {"MY_KEY": "${MY_KEY}"}),
+        ("cursor", "env", {"MY_KEY": "${env:MY_KEY}"}),
     ],
 )
-def test_a_key_reaches_the_server_by_its_name_alone(cli, chat, monkeypatch, agent, passing):
+def test_a_key_reaches_the_server_by_its_name_alone(cli, monkeypatch, agent, field, passing):
+    for name in [name for name in os.environ if name.startswith(("HF_", "XDG_"))]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("MY_KEY", "hunter2")
     monkeypatch.setenv("PRISMDB_EMBEDDER", "openai:small")
     cli("install", agent, "new.prism", "--yes", "--embedder-key-env", "MY_KEY")
-    assert passing.items() <= server(agent).items()
+    assert server(agent)[field] == passing
     assert hooks(agent)[0].endswith("--embedder openai:small --embedder-key-env MY_KEY")
     cli("install", agent, "new.prism", "--yes", "--embedder-url", "http://me:hunter2@localhost/v1", status=2)
     assert not any(b"hunter2" in content for content in contents().values())
@@ -345,7 +349,7 @@ def test_a_file_of_format_1_is_upgraded_after_saying_so(cli, install):
 
 def test_earlier_logs_are_offered_and_nothing_else_is_imported(install, chat, home):
     log(".claude/projects/-shop/a.jsonl", "Move billing to Postgres.")
-    write(".claude/projects/-shop/empty.jsonl", '{"type": "summary", "leafUuid": "x"}\n')
+    write(".claude/projects/-shop/no-log.jsonl", '{"role": "user", "content": "billing notes"}\n')
     log(".claude/history.jsonl", "billing history")
     (home / ".claude/projects/-shop/link.jsonl").symlink_to(log(".claude/.credentials.json", "billing key"))
 

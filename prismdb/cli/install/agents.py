@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from prismdb.cli.install.files import SettingsFile
 
@@ -25,8 +25,8 @@ class Agent:
     hook_fields: Mapping[str, Any] = field(default_factory=lambda: {"type": "command"})
     groups_hooks: bool = True  # an event lists groups of hooks, or else the hooks themselves
     project: str = "."
-    # How a server is given a variable of the agent's: unasked, by a list of names, or by a reference of this form.
-    variables: Literal["inherited", "listed", "${%s}", "${env:%s}"] = "inherited"
+    lists_variables: bool = False  # a server gets only the variables that its entry names
+    key_reference: str | None = None  # how a server's entry asks for a variable that holds a key
     hooks_off: tuple[SettingsFile, tuple[str, ...], bool] | None = None  # the setting that turns all hooks off
 
 
@@ -59,7 +59,7 @@ def _codex() -> Agent:
         timeouts=dict.fromkeys(("SessionStart", "Stop", "SubagentStop"), _SECONDS) | {"SessionEnd": 3},
         next_step="Restart Codex, and trust the hooks when it asks you to review them. It runs none until you do.",
         servers_key="mcp_servers",
-        variables="listed",
+        lists_variables=True,
         hooks_off=(settings, ("features", "hooks"), False),
     )
 
@@ -76,7 +76,7 @@ def _gemini() -> Agent:
         timeouts=dict.fromkeys(("SessionStart", "AfterAgent", "SessionEnd"), _SECONDS * 1000),
         next_step="Restart Gemini CLI. It connects to the server only in folders that you have trusted.",
         hook_fields={"name": "prismdb", "type": "command"},  # without a name, it shows the whole command
-        variables="${%s}",
+        key_reference="${%s}",
         hooks_off=(settings, ("hooksConfig", "enabled"), False),
     )
 
@@ -95,7 +95,7 @@ def _cursor() -> Agent:
         hook_fields={},
         groups_hooks=False,
         project="${workspaceFolder}",  # it starts a user's servers in the home folder
-        variables="${env:%s}",
+        key_reference="${env:%s}",
     )
 
 

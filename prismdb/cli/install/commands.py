@@ -20,7 +20,7 @@ from prismdb.cli.reports import show_added
 from prismdb.cli.target import Target
 
 _PASSED_ON = ("scope", "timezone", "embedder")
-_MODEL_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "XDG_CACHE_HOME")
+_MODEL_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "XDG_CACHE_HOME", "OPENAI_BASE_URL")
 _ATTEMPTS = 5
 _FAILURES_SHOWN = 3
 
@@ -45,7 +45,7 @@ def install(agent: Agent, target: Target, yes: bool, no_import: bool) -> None:
     _require_mcp()
     target = replace(target, path=Path(os.path.abspath(os.path.expanduser(target.path))))  # noqa: PTH100, PTH111
     preparations = memory.preparations(target)
-    launch = Launch(find_program(), _arguments(target), _variables(target))
+    launch = Launch(find_program(), _arguments(target), _key_variable(target), [*filter(os.getenv, _MODEL_VARIABLES)])
     plan = partial(plans.installing, agent, launch)
     changes, earlier = plan(), plans.memory_of(agent)
     _show(target.path, preparations)
@@ -57,7 +57,7 @@ def install(agent: Agent, target: Target, yes: bool, no_import: bool) -> None:
         memory.prepare(target)
         changes = _apply(plan)
     if not target.as_json:
-        echo(f"{agent.title} {'now' if changes else 'already'} remembers in {target.path}.")
+        echo(f"{agent.title} {'now' if preparations or changes else 'already'} remembers in {target.path}.")
     imported = 0 if no_import else _offer_logs(agent, target, yes)
     if setting := plans.hooks_turned_off(agent):
         note(f"Hooks are turned off by {setting}. Nothing new is remembered until you change that.")
@@ -109,12 +109,9 @@ def _arguments(target: Target) -> list[str]:
     return words
 
 
-def _variables(target: Target) -> list[str]:
-    """What the embedder reads from the environment, which not every agent hands on to a server."""
-    if target.embedder and target.embedder.startswith("openai:"):
-        key = target.hosted.get("api_key_env", "OPENAI_API_KEY")
-        return [key, "OPENAI_BASE_URL"] if "OPENAI_BASE_URL" in os.environ else [key]
-    return [] if target.embedder_option() == {"embedder": None} else list(filter(os.environ.get, _MODEL_VARIABLES))
+def _key_variable(target: Target) -> str | None:
+    is_hosted = target.embedder and target.embedder.startswith("openai:")
+    return target.hosted.get("api_key_env", "OPENAI_API_KEY") if is_hosted else None
 
 
 def _offer_logs(agent: Agent, target: Target, yes: bool) -> int:
@@ -129,9 +126,11 @@ def _offer_logs(agent: Agent, target: Target, yes: bool) -> int:
         return 0
     reports, failures = memory.import_logs(target, list(logs))
     if reports and not target.as_json:
+        for report in reports:
+            report.skips.clear()  # most of a log's rows are bookkeeping, and a list of them looks like trouble
         show_added(reports, as_json=False)
     if reports and reports[-1].pending:
-        note("You need not wait: the hooks embed them in the background, and their words find them meanwhile.")
+        note("Or leave that to the hooks, which embed in the background. Text search finds them already.")
     if failures:
         more = "; ..." if len(failures) > _FAILURES_SHOWN else ""
         note(f"Left out {counted(len(failures), 'log')}: {'; '.join(failures[:_FAILURES_SHOWN])}{more}")

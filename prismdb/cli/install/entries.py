@@ -70,14 +70,13 @@ def our_arguments(agent: Agent, settings: Settings) -> list[str]:
 
 
 def _passing_variables(agent: Agent, launch: Launch, settings: Settings, server: Keys) -> Iterator[Edit]:
-    if agent.variables == "listed":
+    key = launch.key_variable
+    if agent.lists_variables:
         listed = _checked(settings, (*server, "env_vars"), list)
-        if missing := [name for name in launch.variables if name not in listed]:
+        if missing := [name for name in (key, *launch.other_variables) if name and name not in listed]:
             yield Edit((*server, "env_vars"), listed + missing, f"let the server read ${', $'.join(missing)}")
-    elif agent.variables != "inherited":
-        for name in launch.variables:
-            if name not in _checked(settings, (*server, "env"), dict):
-                yield Edit((*server, "env", name), agent.variables % name, f"let the server read ${name}")
+    elif key and agent.key_reference and key not in _checked(settings, (*server, "env"), dict):
+        yield Edit((*server, "env", key), agent.key_reference % key, f"let the server read ${key}")
 
 
 def _our_hooks(agent: Agent, settings: Settings) -> list[Keys]:

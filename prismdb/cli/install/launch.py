@@ -21,7 +21,8 @@ _VARIABLE = re.compile(r"\$[\w{]")
 class Launch:
     program: Sequence[str]
     arguments: Sequence[str]  # FILE, and the options that both commands take
-    variables: Sequence[str]  # the names of those that the server needs
+    key_variable: str | None  # the variable that holds a hosted embedder's key
+    other_variables: Sequence[str]  # those that say where the model is
 
     def hook(self) -> str:
         return _quoted([*self.program, "hook", *self.arguments])

@@ -7,9 +7,7 @@ from pathlib import Path
 import prismdb
 from prismdb.cli.install.agents import Agent
 from prismdb.cli.progress import ProgressBar
-from prismdb.cli.target import Target
-
-_FORMAT = 2
+from prismdb.cli.target import Handle, Target
 
 
 def preparations(target: Target) -> list[str]:
@@ -17,13 +15,9 @@ def preparations(target: Target) -> list[str]:
     if not target.path.exists() or not (target.is_folder or target.path.stat().st_size):
         target.embedder_option()
         return ["create it"]
-    with target.open_file(create=target.is_folder, read_only=not target.is_folder, maintenance="manual") as db:
+    with target.open_file(create=target.is_folder, read_only=True) as db:  # without `create`, an empty folder fails
         path = _own_file(target, db)
-    if not path.exists():
-        return []
-    with prismdb.open(path, read_only=True, embedder=None) as file:
-        is_outdated = file.stats()["format"] < _FORMAT
-    return ["upgrade it to this release's format, which earlier releases cannot open"] if is_outdated else []
+    return ["upgrade it, after which earlier releases may not open it"] if path.exists() and _is_outdated(path) else []
 
 
 def prepare(target: Target) -> None:
@@ -49,16 +43,25 @@ def import_logs(target: Target, logs: Sequence[Path]) -> tuple[list[prismdb.AddR
         for done, log in enumerate(logs):
             bar("importing", done, len(logs))
             try:
-                reports.append(memory.add_file(log))
-            except prismdb.InputError as failure:  # as of a session that ended before its first prompt
+                reports.append(memory.add_file(log, format="agent-log", resume=True))
+            except prismdb.InputError as failure:  # one bad log does not keep the others out
                 failures.append(str(failure))
     _index(path)
     return reports, failures
 
 
-def _own_file(target: Target, db: "prismdb.Database | prismdb.Folder") -> Path:
+def _own_file(target: Target, db: Handle) -> Path:
     name = target.scope_of(db).name
     return db.path_of(name) if isinstance(db, prismdb.Folder) else db.path
+
+
+def _is_outdated(path: Path) -> bool:
+    """For a file that is known to open."""
+    try:
+        prismdb.open(path, embedder=None, read_only=True, upgrade=False).close()
+    except prismdb.StorageError:
+        return True
+    return False
 
 
 def _index(path: Path) -> None:
