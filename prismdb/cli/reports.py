@@ -40,7 +40,9 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
             more = "; ..." if len(found) > _PLACES_SHOWN else ""
             note(f"Skipped {len(found):,}, {reason}: {'; '.join(found[:_PLACES_SHOWN])}{more}")
         if total["hidden"]:
-            note(f"Hid {counted(total['hidden'], 'stored message')} that the log has since taken back.")
+            note(
+                f"Hid {counted(total['hidden'], 'stored message')} that the log has since taken back, or that prismdb had said."
+            )
         if total["redacted"]:
             note(f"Replaced {counted(total['redacted'], 'credential')} with markers.")
     if total["unredacted"]:

@@ -29,7 +29,9 @@ def packed(view: View, rules: Sequence[Statement], budget: int, count_tokens: Co
     if count_tokens(opening) > budget:
         opening, standing = "", standing._replace(items=())
     frame = Frame(name_sources=True, strong=True, words_only=False, first_mark=len(standing.items) + 1)
-    latest = pack_quotes(_latest(view), budget - count_tokens(f"{opening}{LATEST}\n"), count_tokens, frame)
+    said = {item.text for item in standing.items}
+    turns = (turn for turn in _latest(view) if turn[0].text not in said)
+    latest = pack_quotes(turns, budget - count_tokens(f"{opening}{LATEST}\n"), count_tokens, frame)
     text = f"{opening}{LATEST}\n{latest.text}" if latest.items else opening.strip()
     return Packed(text, count_tokens(text), standing.items + latest.items, "strong" if text else "none")
 

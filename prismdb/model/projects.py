@@ -70,5 +70,5 @@ def name_of(folder: str) -> str:
 
 
 def keys_of(folder: str) -> tuple[str, str]:
-    """What stands for a folder in logs that do not name it: Gemini CLI's hash, and Cursor's slug."""
-    return sha256(os.fsencode(folder)).hexdigest(), re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-")
+    """What stands for a folder in logs that do not name it, in lower case: Gemini CLI's hash, and Cursor's slug."""
+    return sha256(os.fsencode(folder)).hexdigest(), re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-").lower()

@@ -8,6 +8,8 @@ from typing import Any
 FOLDER = "cwd"  # where the conversation began
 FOLDER_KEY = "cwd_key"  # for a log that has only a hash or a slug of that; see `model.projects`
 BRANCH = "branch"
+TITLE = "title"  # an import's, which the one that a caller gives overrides
+AGENT_LOG = "agent_log"
 
 
 @dataclass(frozen=True, slots=True)

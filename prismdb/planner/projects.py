@@ -41,7 +41,7 @@ def seen_from(indexes: Indexes, project: str) -> Mask:
     def is_seen(home: Home) -> bool:
         if home.folder:
             return any(each.holds(projects[home.folder]) for each in wanted)
-        return home.key is None or home.key in keys
+        return home.key is None or home.key.lower() in keys
 
     return np.fromiter(map(is_seen, homes(indexes)), bool)
 

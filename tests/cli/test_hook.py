@@ -99,7 +99,7 @@ def test_the_whole_way_from_install_to_a_question(cli, home, log, path):
 
     recalled, read = asyncio.run(ask())
     assert "keeps deadlocking" in recalled and 'shop, "Billing"]' in recalled and "SQLite" not in recalled
-    assert read.endswith("I will.")
+    assert read.endswith("Moved.")
     assert TOKEN not in repr(stored(path)) and PASSWORD not in repr(stored(path))
 
 

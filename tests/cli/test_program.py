@@ -25,7 +25,7 @@ def examples(page, language):
 @pytest.mark.parametrize("name", main.list_commands(None))
 def test_every_command_and_option_is_documented(name):
     [common] = re.findall(r"(?s)## Common options\n(.*?)\n## ", MANUAL)
-    [own] = re.findall(rf"(?s)### `{name} FILE(.*?)(?:\n##|\Z)", MANUAL)
+    [own] = re.findall(rf"(?s)### `{name} [A-Z](.*?)(?:\n##|\Z)", MANUAL)
     options = [param for param in main.get_command(None, name).params if isinstance(param, click.Option)]
     assert {flag for option in options for flag in option.opts} <= set(re.findall(r"-[\w-]+", common + own))
     assert all(option.help for option in options)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import prismdb
-from prismdb.integrations.mcp import Tools
+from prismdb.integrations.mcp_tools import Tools
 
 OWN = "prismdb's own output"
 
@@ -59,7 +59,7 @@ def test_text_that_only_looks_like_a_pack_is_kept(db, pack, old, new):
 
 def test_every_wrapper_of_ours_goes_with_its_pack(db, pack):
     db.add(prismdb.reader_prompt("Where?", pack, now="2025-01-01")[1], source="chat")
-    db.add({"role": "tool", "content": Tools(db).recall("quetzal"), "tool_call_id": "c1"}, source="chat")
+    db.add({"role": "tool", "content": Tools(lambda: db, None).recall("quetzal"), "tool_call_id": "c1"}, source="chat")
     db.add(db.recall("Do I like opera or figs?", budget=60).text, source="chat")
     assert [text.strip() for text in texts(db)] == ["Today is 2025-01-01.\nQuestion: Where?", ""]
 

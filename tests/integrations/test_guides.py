@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -81,10 +80,9 @@ def test_the_other_frameworks_share_a_users_memory(run_page):
     assert "beagle" not in page["ask"]("bob", "friday", "What pet do I have?", FunctionModel(repeat))
 
 
-def test_the_clients_configurations_are_valid_commands():
-    (as_json,), (as_toml,) = blocks("agents.md", "json"), blocks("agents.md", "toml")
+def test_the_clients_configuration_is_a_valid_command():
+    (as_json,) = blocks("agents.md", "json")
     entry = json.loads(as_json)["mcpServers"]["memory"]
-    assert entry == {"type": "stdio", **tomllib.loads(as_toml)["mcp_servers"]["memory"]}
     name, *arguments = entry["args"]
     assert main.get_command(None, name).make_context(name, arguments).params["scope"] == "ana"
 

@@ -234,5 +234,5 @@ def test_it_is_a_command_and_a_tool(known, path):
         async with Client(build_server(known, read_only=True)) as client:
             return (await client.call_tool("profile", {})).content[0].text
 
-    for output in (printed, asyncio.run(call())):
-        assert all(f"{item.text}\n" in output and str(item.pointer) in output for item in known.profile().items)
+    for output, cite in ((printed, str), (asyncio.run(call()), known.shorten)):
+        assert all(f"{item.text}\n" in output and cite(item.pointer) in output for item in known.profile().items)

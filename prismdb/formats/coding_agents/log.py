@@ -170,9 +170,11 @@ class Log(ABC):
                 yield Skipped(turn.withdrawn, turn.where)
                 yield Abandoned(source, key)
                 continue
-            for message in turn.messages:
-                reason = self._left_out.get(message.id or message.call_id)
+            reasons = [self._left_out.get(message.id or message.call_id) for message in turn.messages]
+            for message, reason in zip(turn.messages, reasons, strict=True):
                 yield Skipped(reason, turn.where) if reason else (source, message)
+            if set(reasons) == {OWN_OUTPUT}:  # the first release stored it
+                yield Abandoned(source, key)
 
     def _paired(self, message: Message) -> Message:
         """A result gets the name of its call. A call that may be to our server is judged when its result comes."""
