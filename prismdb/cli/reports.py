@@ -40,9 +40,7 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
             more = "; ..." if len(found) > _PLACES_SHOWN else ""
             note(f"Skipped {len(found):,}, {reason}: {'; '.join(found[:_PLACES_SHOWN])}{more}")
         if total["hidden"]:
-            note(
-                f"Hid {counted(total['hidden'], 'stored message')} that the log has since taken back, or that prismdb had said."
-            )
+            note(f"Hid {counted(total['hidden'], 'stored message')}: rewound turns, or our own output.")
         if total["redacted"]:
             note(f"Replaced {counted(total['redacted'], 'credential')} with markers.")
     if total["unredacted"]:

@@ -29,6 +29,15 @@ class Place(NamedTuple):
     label: str
 
 
+class Former(NamedTuple):
+    """Where the first release stored an imported message. Without an `id`, it made one up from the role and the text."""
+
+    source: str
+    id: str | None = None
+    text: str = ""
+    role: str = USER
+
+
 @dataclass(frozen=True, slots=True)
 class Message:
     """One turn of a conversation, or a whole document.
@@ -47,6 +56,7 @@ class Message:
     call_id: str | None = None
     places: tuple[Place, ...] = ()
     failed: bool = False
+    formerly: Former | None = field(default=None, repr=False)
 
 
 class SentMessage(dict[str, Any]):
