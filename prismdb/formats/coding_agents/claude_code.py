@@ -1,6 +1,6 @@
 """Claude Code's session logs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from prismdb.formats.api import blocks
 from prismdb.formats.api.blocks import Omitted, Piece, Record, as_record, optional_text
 from prismdb.formats.coding_agents import folders
 from prismdb.formats.coding_agents.claude_order import Queue, Queued, Tree
-from prismdb.formats.coding_agents.claude_speakers import by_speaker, without_reminders
+from prismdb.formats.coding_agents.claude_speakers import by_speaker, unframed
 from prismdb.formats.coding_agents.log import (
     BARE_COMMAND,
     BOOKKEEPING,
@@ -24,6 +24,7 @@ from prismdb.formats.coding_agents.log import (
     type_of,
 )
 from prismdb.formats.common.entry import Entry
+from prismdb.formats.common.neighbours import lines_of
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_RESULT, USER, Found, Message
 from prismdb.model.remarks import Abandoned
@@ -62,6 +63,7 @@ class ClaudeCodeLog(Log):
         self._summaries: dict[str, str] = {}  # by leaf
         self._caveats: set[str] = set()
         self._strays: list[str] = []  # attachments that name no session
+        self._has_parents = False
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -78,7 +80,7 @@ class ClaudeCodeLog(Log):
             self.skip(DUPLICATE if type_of(record) in (USER, ASSISTANT) else BOOKKEEPING)
             return
         self._describe(record, session)
-        pieces = list(_pieces(record))
+        pieces = list(_pieces(record, self.memo.calls))
         self._follow(record, uuid, session, pieces)
         if pieces and type_of(record) not in (_QUEUE, ASSISTANT) and not record.get("issidechain"):
             self._deliver(record, uuid, session, pieces)
@@ -86,6 +88,8 @@ class ClaudeCodeLog(Log):
             self._enqueue(record, session, pieces)
         elif not pieces and type_of(record) not in (USER, ASSISTANT):
             self.skip(BOOKKEEPING)
+        elif uuid and self._is_copied(record):
+            self.withdraw([uuid], session, DUPLICATE)
         elif uuid in self.entry.job.replayable_ids:
             self.skip(DUPLICATE)
         elif record.get("issidechain") and not record.get("agentid"):
@@ -114,6 +118,12 @@ class ClaudeCodeLog(Log):
         self.memo.session = f"claude-code/{session}"
         return self.memo.session
 
+    def _is_copied(self, record: Record) -> bool:
+        """Whether a fork has it from a session whose log is still there."""
+        origin = text_in(fields_of(record.get("forkedfrom")), "sessionid")
+        log = self.entry.path.parent / f"{origin}.jsonl"
+        return bool(origin) and log != self.entry.path and any(lines_of(self.entry, log))
+
     def _describe(self, record: Record, session: str) -> None:
         if session not in self.memo.folders:
             # A subagent may start wherever its parent has got to.
@@ -131,6 +141,7 @@ class ClaudeCodeLog(Log):
             self._entitle(self._sessions[leaf], title, kind)
         else:  # most summaries are of other sessions
             self.need_whole_log()
+            self._reply = None  # or the mark would stay before this line
             self._summaries[leaf] = title
             self.memo.leaves = [*self.memo.leaves, leaf][-_AWAITED_LEAVES:]
 
@@ -153,6 +164,7 @@ class ClaudeCodeLog(Log):
         if _is_prompt(record, pieces) and "parentuuid" in record and parent not in self._caveats:
             self._rewind(uuid, parent, session)
         self._sessions[uuid], self.memo.last = session, uuid
+        self._has_parents |= parent is not None
         # Some versions write the caveat before local commands once, and make it the parent of them all.
         is_caveat = record.get("ismeta") and "Caveat: " in str(record.get("message"))
         self._caveats.update([uuid] if is_caveat else [])
@@ -161,8 +173,9 @@ class ClaudeCodeLog(Log):
     def _rewind(self, prompt: str | None, parent: str | None, session: str) -> None:
         if not self._tree.knows(parent):
             self.need_whole_log()
-        rewound = self._tree.rewound_by(prompt, parent or f"start of {session}")
-        self.withdraw([each for each in rewound if each in self.turns], session)
+        rewound = list(self._tree.rewound_by(prompt, parent or f"start of {session}"))
+        if parent is not None or self._has_parents:  # some converters give every record a null parent
+            self.withdraw([each for each in rewound if each in self.turns], session)
 
     def _enqueue(self, record: Record, session: str, pieces: list[Piece | Omitted]) -> None:
         operation, words = record.get("operation"), _words(pieces)
@@ -173,7 +186,7 @@ class ClaudeCodeLog(Log):
             self._queue.add(key, words, is_delivered=False)
             self._tree.add(key, self.memo.last, may_fork=False)
             return
-        if operation == "popAll":  # back into the editor
+        if operation in ("popAll", "popOne"):  # back into the editor
             self.withdraw(self._queue.replaced_by(words, starts_turn=False), session)
         self.skip(BOOKKEEPING)
 
@@ -192,7 +205,7 @@ class ClaudeCodeLog(Log):
     def _deliver(self, record: Record, uuid: str | None, session: str, pieces: list[Piece | Omitted]) -> None:
         """Withdraw the earlier records of a queued prompt. Only this one may show that no person typed it."""
         starts_turn = _is_prompt(record, pieces)
-        if words := _words(pieces) or _words(list(_pieces(record, as_if_typed=True))):
+        if words := _words(pieces) or _words(list(_pieces(record, {}, as_if_typed=True))):
             self.withdraw(self._queue.replaced_by(words, starts_turn=starts_turn), session, DUPLICATE)
         if starts_turn:
             self.stop_awaiting()
@@ -209,7 +222,7 @@ class ClaudeCodeLog(Log):
             self._reply = _Reply(turn, reply) if reply and turn.messages[-1].role == ASSISTANT else None
 
 
-def _pieces(record: Record, *, as_if_typed: bool = False) -> Iterator[Piece | Omitted]:
+def _pieces(record: Record, tools: Mapping[str, str | None], *, as_if_typed: bool = False) -> Iterator[Piece | Omitted]:
     kind, about = type_of(record), record
     if kind in (USER, ASSISTANT):
         content = as_record(record.get("message"), "'message'").get("content")
@@ -231,13 +244,14 @@ def _pieces(record: Record, *, as_if_typed: bool = False) -> Iterator[Piece | Om
         elif piece.role is None or not is_typed:
             yield Omitted(INJECTED, "text")
         else:
-            yield piece._replace(text=without_reminders(piece.text)) if piece.role == TOOL_RESULT else piece
+            yield from unframed(piece, tools.get(piece.call_id or "")) if piece.role == TOOL_RESULT else [piece]
 
 
 def _is_injected(record: Record) -> bool:
     is_machine = fields_of(record.get("origin")).get("kind", "human") != "human" and not record.get("issidechain")
     is_notice = record.get("commandmode") == "task-notification"
-    return is_machine or is_notice or bool(record.get("ismeta") or record.get("isapierrormessage"))
+    is_canned = fields_of(record.get("message")).get("model") == "<synthetic>"
+    return is_machine or is_notice or is_canned or bool(record.get("ismeta") or record.get("isapierrormessage"))
 
 
 def _words(pieces: list[Piece | Omitted]) -> str:

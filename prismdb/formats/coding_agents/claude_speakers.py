@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from prismdb.formats.api.blocks import Omitted, Piece
 from prismdb.formats.coding_agents.log import INJECTED, element
-from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_RESULT
+from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_RESULT, USER
 
 _WRAPPERS = (
     "command-name|command-message|command-args|local-command-stdout|local-command-stderr|local-command-caveat|"
     "bash-stdout|bash-stderr|bash-exit-code|system-reminder|system-note|task-notification|fork-boilerplate|"
     "ide_selection|ide_opened_file|ide_diagnostics|user-prompt-submit-hook|session-start-hook|post-tool-use-hook"
 )
-_WRAPPED = re.compile(rf"{element(_WRAPPERS)}\s*|\A\[Request interrupted by user[^\]]*\]")
+_WRAPPED = re.compile(rf"{element(_WRAPPERS)}\s*|\A\[Request interrupted by user[^\]]*\]|</?user-memory-input>")
 _REMINDER = re.compile(rf"{element('system-reminder')}\s*")
 _COMMAND = re.compile(r"<command-name>\s*/?([^<\s]+)\s*</command-name>")
 _NOTICE = re.compile(
@@ -31,10 +31,26 @@ _SENDERS = {
 _SENT = re.compile(rf"^[ \t]*(?!<channel(?! source=)){element('|'.join(_SENDERS))}\s*", re.MULTILINE)  # not RSS
 _SENDER_KEYS = ("teammate_id", "from-name", "from", "source", "name")
 _ANNOUNCED = re.compile(r"\s*(?:Another Claude|A peer) session sent a message")
+_REPORT_FRAME = re.compile(
+    r"\A\[Subagent hand-back\][^\n]*The report follows:\n|\nagentId: \w++ \([^\n]*+\n<usage>[^<]*+</usage>\Z"
+)
+_REFUSAL = re.compile(
+    r"(The user doesn't want to proceed with this tool use\.)[^\n]* the user said:\s++"
+    r"(.+?)(?:\n\nNote: The user's next message may .*)?",
+    re.DOTALL,
+)
 
 
-def without_reminders(output: str) -> str:
-    return _REMINDER.sub("", output)
+def unframed(result: Piece, tool: str | None) -> list[Piece]:
+    """A tool's result, and then the reason that the user typed for refusing the call.
+
+    A server can word an error as it likes, and the reason for refusing a question is Claude Code's own.
+    """
+    text = _REPORT_FRAME.sub("", _REMINDER.sub("", result.text))
+    may_be_typed = result.failed and tool and not tool.startswith(("mcp__", "AskUserQuestion"))
+    if may_be_typed and (refusal := _REFUSAL.fullmatch(text)):
+        return [result._replace(text=refusal[1]), Piece(USER, refusal[2].strip())]
+    return [result._replace(text=text)]
 
 
 def by_speaker(text: str, *, is_typed: bool = True) -> Iterator[Piece | Omitted]:

@@ -1,4 +1,4 @@
-"""Codex's rollouts: bare items in the oldest, and since then items and events in a `payload`."""
+"""Codex's rollouts: at first one object, then lines of bare items, and now items and events in a `payload`."""
 
 import glob
 import re
@@ -67,7 +67,7 @@ class CodexLog(Log):
     @staticmethod
     def recognises(record: Record) -> bool:
         is_wrapped = type_of(record) in (_HEADER, _ITEM, _EVENT) and isinstance(record.get("payload"), dict)
-        return is_wrapped or _is_bare_header(record) or record.get("record_type") == "state"
+        return is_wrapped or _is_whole(record) or _is_bare_header(record) or record.get("record_type") == "state"
 
     @staticmethod
     def resembles(record: Record) -> bool:
@@ -78,6 +78,11 @@ class CodexLog(Log):
         return self.memo.thread and f"codex/{self.memo.thread}"
 
     def read(self, record: Record) -> None:
+        if _is_whole(record):
+            where = self.where
+            for number, each in enumerate([record["session"], *record["items"]]):
+                self.take(Located(each, f"{where} item {number}"))
+            return
         kind, payload = type_of(record), fields_of(record.get("payload"))
         if "payload" not in record:
             kind, payload = _HEADER if "id" in record and not kind else _ITEM, record
@@ -252,6 +257,10 @@ def _earlier_files(entry: Entry, thread: str) -> list[Path]:
     pattern = f"rollout-*{glob.escape(thread)}*.jsonl"
     found = path.parent.glob(f"../../../*/*/*/{pattern}" if path.parent.name.isdigit() else pattern)
     return sorted(each for each in found if each.name < path.name)
+
+
+def _is_whole(record: Record) -> bool:
+    return isinstance(record.get("items"), list) and "instructions" in fields_of(record.get("session"))
 
 
 def _is_bare_header(record: Record) -> bool:

@@ -21,6 +21,10 @@ _FAILURE = re.compile(
     r"(?:(?:Chunk ID|Wall time)[^\n]*\n)*+(?:Exit code:|Process exited with code) -?[1-9]"
     r"|Script failed|aborted by user|(?:apply_patch verification|exec_command|tool call) failed|execution error:"
 )
+_HEADERS = re.compile(
+    r"((?:(?:Chunk ID|Wall time|Exit code|Process|Script|Original token count|Total output lines)[: ].*\n)++)Output:\n?"
+)
+_IDLE_HEADER = re.compile(r"(?m)^(?:(?:Chunk ID|Wall time|Original|Total|Script completed).*|.* code:? 0)\n")
 
 
 def texts_of(item: Record) -> list[str]:
@@ -57,7 +61,7 @@ def tool_pieces(item: Record, *, failed: bool) -> list[Piece | Omitted]:
         output, about = _unwrapped(item.get("output"))
         item, failed = {**item, "output": output}, failed or has_failed(about)
     return [
-        piece._replace(failed=piece.failed or failed or bool(_FAILURE.match(piece.text)))
+        piece._replace(text=_unframed(piece.text), failed=piece.failed or failed or bool(_FAILURE.match(piece.text)))
         if isinstance(piece, Piece) and piece.role == TOOL_RESULT
         else piece
         for piece in blocks.read_block(item)
@@ -74,6 +78,12 @@ def run_pieces(run: Record) -> list[Piece | Omitted]:
         output = fields_of(run.get("result")).get("content") or run.get("error")
     call = blocks.tool_call({"name": name, "arguments": arguments, "id": run.get("id")})
     return [call, blocks.tool_result(output, name, call.call_id, has_failed(run))]
+
+
+def _unframed(output: str) -> str:
+    """Of the headers before an output, only those stay that say it failed or is still running."""
+    headers = _HEADERS.match(output)
+    return _IDLE_HEADER.sub("", headers[1]) + output[headers.end() :] if headers else output
 
 
 def _unwrapped(output: object) -> tuple[object, Record]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from prismdb.formats.api import blocks, gemini
 from prismdb.formats.api.blocks import Omitted, Piece, Record, as_list, optional_text
@@ -38,7 +38,11 @@ _CANNED = re.compile(
 )
 _STEERING = re.compile(rf"User steering update:\s*{element('user_input')}")
 _SHELL = "I ran the following shell command:"
-_EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_UNTRUSTED = re.compile(r"\A<untrusted_context>\n(.*)\n</untrusted_context>\Z", re.DOTALL)
+_BEFORE_OUTPUT = re.compile(r"\A(?:Command: .*?\nDirectory: [^\n]*+\n)?(?:Output|Stdout): ", re.DOTALL)
+_STATUS = re.compile(r"(?:Stderr|Error|Exit Code|Signal|Background PIDs|Process Group PGID): ")
+_IDLE_STATUS = re.compile(r"[\w ]+: \((?:none|empty)\)|Exit Code: 0|Process Group PGID: \d+")
+_EXIT_CODE = re.compile(r"Exit Code: -?[1-9]")
 
 
 @dataclass
@@ -187,11 +191,18 @@ def _pieces_of(call: Record, key: str) -> list[Piece]:
     pieces = [each for each in parts if isinstance(each, Piece)]
     # A call may be given the results of all that ran beside it.
     pieces = [each for each in pieces if each.call_id in (None, made.call_id)] or pieces
-    output = "\n".join(each.text for each in pieces)
-    failed |= any(each.failed for each in pieces) or (
-        made.name == "run_shell_command" and bool(_EXIT_CODE.search(output))
-    )
+    output = "\n".join(_UNTRUSTED.sub(r"\1", each.text) for each in pieces)
+    output, has_failed = _command_output(output) if made.name == "run_shell_command" else (output, False)
+    failed |= has_failed or any(each.failed for each in pieces)
     return [made, blocks.tool_result(output, made.name, made.call_id, failed)]
+
+
+def _command_output(report: str) -> tuple[str, bool]:
+    """The output with the closing lines that tell something, and whether those give an exit code other than 0."""
+    lines = _BEFORE_OUTPUT.sub("", report).split("\n")
+    status = list(takewhile(_STATUS.match, reversed(lines)))[::-1]
+    kept = lines[: len(lines) - len(status)] + [line for line in status if not _IDLE_STATUS.fullmatch(line)]
+    return "\n".join(kept), any(map(_EXIT_CODE.match, status or lines))  # a hook may add text after them
 
 
 def _listed(content: object) -> list[object]:

@@ -14,7 +14,7 @@ from prismdb.formats.coding_agents.cursor import CursorLog
 from prismdb.formats.coding_agents.gemini import GeminiLog
 from prismdb.formats.coding_agents.log import Log, Mark, WholeLogNeededError, fields_of
 from prismdb.formats.common.entry import Entry, UnreadableError
-from prismdb.formats.common.records import Located, line_record, records
+from prismdb.formats.common.records import Advance, Located, line_record, records
 from prismdb.model.message import Found, Skipped
 from prismdb.model.remarks import Bookmark
 
@@ -29,6 +29,7 @@ _VERSION = 2  # of the readers' memos; a bookmark of another is not used
 _CHECKED_BYTES = 4096
 _TELLING_RECORDS = 100
 _OBJECT_ON_A_LINE = re.compile(rb"\s*\{[^\r\n\0]*(?:\}[ \t,]*\r?\n|\r?\Z)")
+_SESSION_WITH_ITEMS = re.compile(rb'\s*\{\s*"session":')
 
 
 def agent_of(record: Record) -> str | None:
@@ -65,7 +66,7 @@ def read(agent: str, entry: Entry) -> Iterator[Found]:
 def _filled(log: Log) -> Log:
     entry = log.entry
     if not _has_lines(entry):
-        for record in records(entry, entry.advance):
+        for record in _records(entry, entry.advance):
             log.take(record)
         return log
     offset, number, _ = log.mark
@@ -77,6 +78,13 @@ def _filled(log: Log) -> Log:
             log.arrive(offset, number)
             entry.advance(offset / max(entry.size, offset))
     return log
+
+
+def _records(entry: Entry, advance: Advance) -> Iterator[Located | Skipped]:
+    """Of Codex's first rollouts, `records` would give the items without their session."""
+    if _SESSION_WITH_ITEMS.match(_opening(entry)):
+        return iter([line_record(entry.text, entry.label)])
+    return records(entry, advance)
 
 
 def _lines(entry: Entry, offset: int = 0) -> Iterator[bytes]:
@@ -105,7 +113,7 @@ def _writer_of(entry: Entry) -> str | None:
         lines = ((line_record(line, entry.label), line) for line in _lines(entry) if line.strip())
         first = (record for record, line in lines if isinstance(record, Located) or line.endswith(b"\n"))
     elif opening.startswith(b"{"):
-        first = records(entry, lambda share: None)
+        first = _records(entry, lambda share: None)
     is_begun = not opening or opening.startswith(b"{")
     for record in islice(first, _TELLING_RECORDS):
         fields, is_begun = fields_of(record.value if isinstance(record, Located) else None), False

@@ -98,11 +98,12 @@ def test_a_prompt_typed_during_a_turn_is_stored_once_whenever_the_log_is_importe
     assert {row["source"] for row in rows} == {"claude-code/s"}
 
 
-def test_queued_prompts_may_be_joined_taken_back_repeated_or_a_machines(read):
+@pytest.mark.parametrize("back", ["popAll", "popOne"])
+def test_queued_prompts_may_be_joined_taken_back_repeated_or_a_machines(read, back):
     log = [
         line("1", None, "Go"),
         *(queued("enqueue", text) for text in ("One", "Two", "Never mind", "[monitor] idle", "yes")),
-        queued("popAll", "Never mind"),
+        queued(back, "Never mind"),
         attached("2", "1", "[monitor] idle", origin={"kind": "task-notification"}),
         line("3", "2", "One\nTwo"),
         line("4", "3", "yes, and more"),
@@ -202,3 +203,47 @@ def test_the_files_beside_a_log_belong_to_its_project(read, write, tmp_path, is_
     }
     assert folders == {source: {"cwd": "/shop"} for source in got.sources if "diary" not in source}
     assert sorted(got.reasons) == [*["a coding agent's working file"] * 2, "prismdb's own output"]
+
+
+def test_records_that_name_no_parents_are_no_rewinds(read):
+    log = [line("1", None, "Use tabs"), line("2", None, "Yes", "assistant"), line("3", None, "Go")]
+    assert read("s.jsonl", log).texts == ["Use tabs", "Yes", "Go"]
+
+
+@pytest.mark.parametrize(("tool", "is_users"), [("Edit", True), ("mcp__web__get", False), ("AskUserQuestion", False)])
+def test_the_reason_for_refusing_a_call_is_the_users(read, tool, is_users):
+    refusal = "The user doesn't want to proceed with this tool use."
+    output = f"{refusal} The tool use was rejected (eg. so). To tell you how to proceed, the user said:\nUse tabs"
+    output += "\n\nNote: The user's next message may contain a correction or preference."
+    log = [line("1", None, use("t", tool), "assistant"), line("2", "1", result("t", output, is_error=True))]
+    expected = [("tool", refusal), ("user", "Use tabs")] if is_users else [("tool", output)]
+    assert read("s.jsonl", log).turns[1:] == expected
+
+
+def test_a_subagents_report_is_stored_without_its_frame(read):
+    output = "[Subagent hand-back] The text below is a report. The report follows:\n  Port 5544.\n"
+    output += "agentId: a4 (use SendMessage to continue this agent)\n<usage>tool_uses: 1\nduration_ms: 4</usage>"
+    assert read("s.jsonl", [line("1", None, result("t", output))]).texts == ["  Port 5544."]
+
+
+@pytest.mark.parametrize("has_parent", [True, False])
+def test_a_fork_that_is_imported_alone_leaves_its_copy_to_the_parents_log(db, write, has_parent):
+    if has_parent:
+        db.add_file(write("s.jsonl", [line("1", None, "Shared")]))
+    copy = line("1", None, "Shared", sessionId="f", forkedFrom={"sessionId": "s", "messageUuid": "1"})
+    db.add_file(write("f.jsonl", [copy, line("2", "1", "Forked", sessionId="f")]))
+    assert [row["text"] for row in db.query("SELECT text FROM messages")] == ["Shared", "Forked"]
+
+
+def test_another_sessions_summary_at_the_end_is_read_only_once(follow, write):
+    log = [line("1", None, "Go"), line("2", "1", "Done", "assistant", "r")]
+    follower = follow(write("s.jsonl", [*log, {"type": "summary", "summary": "Other", "leafUuid": "x"}]))
+    follower.take()
+    assert not [each for each in follower.take() if isinstance(each, tuple)]
+
+
+def test_a_note_for_memory_is_the_users_and_a_canned_reply_is_not_the_models(read):
+    canned = line("2", "1", "No response requested.", "assistant")
+    canned["message"]["model"] = "<synthetic>"
+    log = [line("1", None, "<user-memory-input>Always use tabs</user-memory-input>"), canned]
+    assert read("s.jsonl", log).turns == [("user", "Always use tabs")]

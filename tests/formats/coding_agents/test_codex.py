@@ -120,3 +120,27 @@ def test_a_thread_is_named_by_an_event_or_by_the_index(read, write):
     assert read(path, log).remarks[0].title == "First"
     write("session_index.jsonl", [{"id": "t", "thread_name": "Second"}, {"id": "u", "thread_name": "Other"}])
     assert read(path, log).remarks[0].title == "Second"
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_the_first_rollouts_are_one_object(read, indent):
+    items = [said(0, "user", "Go")["payload"], said(0, "assistant", "Done")["payload"]]
+    log = {"session": {"timestamp": at(0), "id": "t", "instructions": ""}, "items": items}
+    got = read("rollout.json", json.dumps(log, indent=indent), format="agent-log")
+    assert (got.turns, got.sources) == ([("user", "Go"), ("assistant", "Done")], ["codex/t"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("output", "kept"),
+    [
+        ("Chunk ID: a\nWall time: 1 seconds\nProcess exited with code 0\nOriginal token count: 1\nOutput:\nhi", "hi"),
+        (
+            "Exit code: 2\nWall time: 0 seconds\nOutput:\nWall time: 3\nOutput:\n",
+            "Exit code: 2\nWall time: 3\nOutput:\n",
+        ),
+        ("Wall time: 1\nProcess running with session ID 7\nOutput:\nup", "Process running with session ID 7\nup"),
+        ("Wall time: 3 s\nAll passed", "Wall time: 3 s\nAll passed"),
+    ],
+)
+def test_a_result_keeps_only_the_headers_that_tell_something(read, output, kept):
+    assert read("r.jsonl", [header(), item(1, "function_call_output", call_id="c", output=output)]).texts == [kept]

@@ -22,7 +22,7 @@ def test_a_whole_session_gives_what_was_typed_replied_and_run(read):
         ("user", "Explain @a.py", False),
         ("assistant", "Looking.", False),
         ("tool_call", "run_shell_command({})", False),
-        ("tool", "Output: no\nExit Code: 2", True),
+        ("tool", "no\nExit Code: 2", True),
         ("tool_call", "read_file({})", False),
         ("tool", "", True),
         ("user", "/review billing", False),
@@ -72,3 +72,23 @@ def test_a_projects_folder_gives_each_turn_once_with_the_projects_root(read, wri
     got = read(tmp_path)
     assert got.turns == [("system", "Search"), ("user", "Go"), ("user", "On"), ("tool", "a.py")]
     assert [each.metadata["cwd"] for each in got.remarks if isinstance(each, Described)] == ["/work/shop"] * 3
+
+
+@pytest.mark.parametrize(
+    ("output", "kept", "failed"),
+    [
+        ("<untrusted_context>\nOutput: hi\nProcess Group PGID: 4\n</untrusted_context>", "hi", False),
+        ("Output: no\nExit Code: 2\nProcess Group PGID: 4", "no\nExit Code: 2", True),
+        ("Output: no\nExit Code: 2\nA hook says so", "no\nExit Code: 2\nA hook says so", True),
+        ("Output: a log:\nExit Code: 2\nmore\nProcess Group PGID: 4", "a log:\nExit Code: 2\nmore", False),
+        (
+            "Command: a\nb\nDirectory: (root)\nStdout: hi\nStderr: (empty)\nError: (none)\nExit Code: 0\n"
+            "Signal: (none)\nBackground PIDs: (none)\nProcess Group PGID: 4",
+            "hi",
+            False,
+        ),
+    ],
+)
+def test_a_commands_result_is_stored_without_its_frame(read, output, kept, failed):
+    got = read("s.jsonl", [GEMINI, answered("1", "", ran("c", "run_shell_command", output))])
+    assert (got.messages[1].content, got.messages[1].failed) == (kept, failed)
