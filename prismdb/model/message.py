@@ -30,7 +30,7 @@ class Place(NamedTuple):
 
 
 class Former(NamedTuple):
-    """Where the first release stored an imported message. Without an `id`, it made one up from the role and the text."""
+    """Where the first release stored an imported message. Without an `id`, it made one of the role and the text."""
 
     source: str
     id: str | None = None

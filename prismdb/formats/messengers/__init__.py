@@ -1,0 +1,1 @@
+"""Exports of WhatsApp, Telegram, Slack, Messenger and Instagram."""
