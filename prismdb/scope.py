@@ -36,7 +36,7 @@ from prismdb.model.limits import checked_count, checked_name, checked_text
 from prismdb.model.logs import timed
 from prismdb.model.message import DEFAULT_SOURCE, StoredMessage
 from prismdb.model.pointer import Pointer
-from prismdb.model.projects import checked_folder, checked_project
+from prismdb.model.projects import checked_folder
 from prismdb.model.query import CLEAR, MESSAGES, Lens, Query
 from prismdb.model.remarks import FOLDER, Described
 from prismdb.model.reports import AddReport, RedactionReport, RetentionReport
@@ -72,8 +72,7 @@ class Scope:
 
         With `mask`, credentials in tools' calls and results are shown as markers. Writes are not confined.
         """
-        lens = Lens(self._lens.project if project is None else checked_project(project), mask or self._lens.masks)
-        return Scope(self._engine, self.name, self._timezone, lens)
+        return Scope(self._engine, self.name, self._timezone, self._lens.narrowed(project, mask))
 
     def add(
         self,
@@ -230,20 +229,21 @@ class Scope:
         written = self._submit(Forget(self.name, selector=selector))
         return written.result().results[0] if written.done() else count
 
-    def redact(self, *, dry_run: bool = False) -> RedactionReport:
+    def redact(self, *, strict: bool = False, dry_run: bool = False) -> RedactionReport:
         """Replace the credentials that the scope holds, in every revision and in metadata, as an import would have.
 
         They are erased from the file's bytes, and old pointers into the changed revisions no longer resolve.
+        With `strict`, every source is treated as an agent's log is, and so loses its passwords too.
         With `dry_run`, they are only counted. In a batch, the count is of what is committed so far.
         """
         with self._engine.store.reading(self.name) as indexes:
-            found = count_credentials(indexes)
+            found = count_credentials(indexes, strict)
         if dry_run:
             return found
         self._engine.store.check_writable()
         if not (found.redacted or self._engine.writer.open_batch()):
             return found
-        written = self._engine.writer.submit([Redact(self.name)], bulk=True)
+        written = self._engine.writer.submit([Redact(self.name, strict)], bulk=True)
         return written.result().results[0] if written.done() else found
 
     def recall(

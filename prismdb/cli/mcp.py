@@ -9,10 +9,8 @@ import click
 
 import prismdb
 from prismdb.cli.options import database_options, language_option, timezone_option
-from prismdb.cli.output import note
 from prismdb.cli.target import Target
 
-_HANDSHAKE_SECONDS = 0.5  # for which the file is left alone, since opening it may mean upgrading it
 _UNEXPANDED = "${workspaceFolder}"  # as Cursor passes it outside a window
 
 
@@ -35,18 +33,12 @@ def mcp(target: Target, project: str | None, read_only: bool, allow_forget: bool
     folder = "." if project == _UNEXPANDED else project
     with ExitStack() as closing:
         memory = _OpenedLate(target, read_only, closing)
-        timer = threading.Timer(_HANDSHAKE_SECONDS, memory.prepare)
-        timer.start()
-        try:
-            build_server(memory, read_only=read_only, allow_forget=allow_forget, project=folder).run()
-        finally:
-            timer.cancel()
-            timer.join()
+        build_server(memory, read_only=read_only, allow_forget=allow_forget, project=folder).run()
         memory()  # a file that cannot be opened fails the command, even if no tool was called
 
 
 class _OpenedLate:
-    """Gives the scope. A failure to open it is each caller's, and the next one tries again."""
+    """Gives the scope, which is opened at the first call. If that fails, the next call tries again."""
 
     def __init__(self, target: Target, read_only: bool, closing: ExitStack) -> None:
         self._target, self._read_only, self._closing = target, read_only, closing
@@ -59,9 +51,3 @@ class _OpenedLate:
                 opening = self._target.open(create=not self._read_only, read_only=self._read_only)
                 self._memory = self._closing.enter_context(opening)
             return self._memory
-
-    def prepare(self) -> None:
-        try:
-            self()
-        except (prismdb.PrismError, click.ClickException) as error:
-            note(f"Error: {error}")

@@ -12,8 +12,9 @@ from prismdb.cli.target import Target
 
 @click.command()
 @database_options
+@click.option("--strict", is_flag=True, help="Replace passwords in every source, as in an agent's log.")
 @click.option("--dry-run", is_flag=True, help="Only count them.")
-def redact(target: Target, dry_run: bool) -> None:
+def redact(target: Target, strict: bool, dry_run: bool) -> None:
     """Replace the credentials that are stored, for good.
 
     It covers every scope, unless --scope names one.
@@ -22,7 +23,7 @@ def redact(target: Target, dry_run: bool) -> None:
         scopes = [db.scope(name) for name in (db.scopes() if target.scope is None else [target.scope])]
         # In a batch, a file with many scopes is rewritten once.
         with db.batch() if isinstance(db, prismdb.Database) and not dry_run else nullcontext():
-            reports = [scope.redact(dry_run=dry_run) for scope in scopes]
+            reports = [scope.redact(strict=strict, dry_run=dry_run) for scope in scopes]
     found, messages = sum(each.redacted for each in reports), sum(each.messages for each in reports)
     sentence = f"{'Found' if dry_run else 'Replaced'} {counted(found, 'credential')} in {counted(messages, 'message')}."
     target.report({"redacted": found, "messages": messages}, sentence if found else "No credentials were found.")

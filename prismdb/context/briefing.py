@@ -20,6 +20,7 @@ from prismdb.text.sentences import trimmed
 _INSTRUCTIONS_SHARE = 0.35
 _CONVERSATIONS, _LAST_TURNS = 3, 3
 _QUOTE_CHARS = 320
+_SHELL = "<bash-input>"  # a command that the user ran
 
 
 def packed(view: View, rules: Sequence[Statement], budget: int, count_tokens: CountTokens) -> Packed:
@@ -41,10 +42,11 @@ def _latest(view: View) -> Iterator[Bundle]:
     catalog, messages = view.catalog, view.catalog.messages
     readable = view.messages & (catalog.span_count > 0)
     readable[readable] = view.passages[catalog.first_span[readable]]
-    if view.lens.project is not None:
+    if view.lens.projects:
         readable &= np.array([any(home) for home in homes(view.indexes)], bool)[messages.source]
     prompts = np.flatnonzero(readable & messages.role.equals(USER))
     replies = np.flatnonzero(readable & messages.role.equals(ASSISTANT))
+    prompts = prompts[np.isin(messages.source[prompts], messages.source[replies])]  # a list of facts is no conversation
     newest_first = prompts[np.lexsort((messages.first_revision[prompts], messages.time[prompts]))][::-1]
     sources = list(dict.fromkeys(messages.source[newest_first].tolist()))[:_CONVERSATIONS]
     turns = (
@@ -58,11 +60,12 @@ def _turns(view: View, prompts: Ints, replies: Ints) -> Iterator[Bundle]:
     position = view.catalog.messages.position
     prompts, replies = (rows[np.argsort(position[rows])] for rows in (prompts, replies))
     ends = [*position[prompts[1:]].tolist(), np.inf]
-    for number in range(len(prompts))[::-1][:_LAST_TURNS]:
+    requests = [number for number, row in enumerate(prompts) if not view.catalog.content(row).startswith(_SHELL)]
+    for number in requests[::-1][:_LAST_TURNS]:
         answers = replies[(position[replies] > position[prompts[number]]) & (position[replies] < ends[number])]
         yield tuple(_opening(view, int(row)) for row in (prompts[number], *answers[-1:]))
-        if number == len(prompts) - 1:
-            yield (_opening(view, int(prompts[0])),)
+        if number == requests[-1]:
+            yield (_opening(view, int(prompts[requests[0]])),)
 
 
 def _opening(view: View, message: int) -> PackItem:

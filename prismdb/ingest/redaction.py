@@ -59,17 +59,22 @@ class Redactor:
     def value(self, value: Any, name: str = "") -> Any:
         """Anything that JSON can hold. A string is read after its key, which may be all that marks it as a secret."""
         if isinstance(value, Mapping):
-            return {self.value(key): self.value(item, key) for key, item in value.items()}
+            clean: dict[str, Any] = {}
+            for key, item in value.items():
+                new_key = self.redaction(key).text
+                clean[f"{new_key} {len(clean)}" if new_key in clean else new_key] = self.value(
+                    item, name if key == "value" else key
+                )
+            return clean
         if isinstance(value, list):
             return [self.value(item, name) for item in value]
-        if not isinstance(value, str):
-            return value
-        text = self.redaction(value).text
-        if name and text == value and not self.keys_only:
+        if isinstance(value, str) and (redaction := self.redaction(value)).found:
+            return redaction.text
+        if name and not self.keys_only and type(value) in (str, int):
             lead = f'"{name}": "'
-            if (named := self.redaction(f'{lead}{value}"').text).startswith(lead):
-                return named[len(lead) :].removesuffix('"')
-        return text
+            if (named := self.redaction(f'{lead}{value}"')).found and named.text.startswith(lead):
+                return named.text[len(lead) :].removesuffix('"')
+        return value
 
 
 def credentials_near(text: str, start: int, end: int) -> list[Credential]:

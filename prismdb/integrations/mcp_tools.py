@@ -64,7 +64,7 @@ class Tools:
         where: dict[str, Any] = {"source": topic}
         if self._folder and not everywhere:
             where = {"source": f"{topic} in {self._folder}", "title": topic, "project": self._folder}
-        report = self._here.add({"role": role, "content": text}, revive=True, **where)
+        report = self._here.add({"role": role, "content": text}, revive=True, redact=bool(self._folder), **where)
         if not report.pointers:
             return "Nothing was stored: that text is this memory's own output."
         try:
@@ -72,7 +72,8 @@ class Tools:
         except prismdb.NotFoundError:
             return "Stored, but that source is hidden, so nothing will recall it. Store it under another source."
         pending = f"\nIt can be found by its words, but not yet by meaning: {report.error}" if report.error else ""
-        return f"Stored as {report.pointers[0]}{pending}"
+        redacted = "\nIts credentials were replaced with markers." if report.redacted else ""
+        return f"Stored as {report.pointers[0]}{pending}{redacted}"
 
     def recall(
         self,
@@ -160,12 +161,13 @@ class Tools:
             return self._here
         if project.lower() == _ALL_PROJECTS:
             return self._everywhere
-        if self._folder:  # two clients' folders may have one name, and then the current one is meant
-            rows = self._here.query("SELECT meta.cwd AS folder FROM sources GROUP BY meta.cwd")
-            folders = [self._folder, *(row["folder"] for row in rows if isinstance(row["folder"], str))]
-            if project.casefold() in {step.casefold() for each in folders for step in PurePath(each).parts[-1:]}:
-                return self._here
-        return self._everywhere.confined(project)
+        # Two clients' folders may have one name, and then the current one is meant.
+        own = [self._folder, *_folders(self._here)] if self._folder else []
+        if any(project.casefold() in (".", each.casefold(), PurePath(each).name.casefold()) for each in own):
+            return self._here
+        if not _folders(memory := self._everywhere.confined(project)):
+            raise prismdb.NotFoundError(f"there is no project {project!r:.200}; give its name, as headers show it")
+        return memory
 
     def _reaching(self, pointer: str) -> "prismdb.Scope":
         return self._everywhere if pointer.strip() in self._given else self._here
@@ -174,6 +176,11 @@ class Tools:
         text, references = cited(pack_within, self._everywhere, budget, f"{STORED}\n")
         self._given.update(references)
         return text or _NO_ROOM
+
+
+def _folders(memory: "prismdb.Scope") -> list[str]:
+    rows = memory.query("SELECT meta.cwd AS folder FROM sources GROUP BY meta.cwd")
+    return [row["folder"] for row in rows if isinstance(row["folder"], str)]
 
 
 def _sources(memory: "prismdb.Scope", wanted: str) -> list[str]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self
 
+from prismdb.model.projects import checked_project
+
 # A datetime with a zone is an instant. One without is compared with each message's local time.
 Value = str | int | float | bool | datetime | None
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
@@ -171,10 +173,15 @@ class Route:
 
 @dataclass(frozen=True, slots=True)
 class Lens:
-    """Limits on a whole read. `project` is a name or an absolute folder; `masks` hides credentials in tools' text."""
+    """Limits on a whole read. It keeps to each of the `projects`, and `masks` hides credentials in tools' text."""
 
-    project: str | None = None
+    projects: tuple[str, ...] = ()  # names, or absolute folders
     masks: bool = False
+
+    def narrowed(self, project: object = None, masks: bool = False) -> "Lens":
+        return Lens(
+            (*self.projects, checked_project(project)) if project is not None else self.projects, self.masks or masks
+        )
 
 
 CLEAR = Lens()

@@ -7,6 +7,7 @@ from typing import Any
 # Keys of a source's metadata.
 FOLDER = "cwd"  # where the conversation began
 FOLDER_KEY = "cwd_key"  # for a log that has only a hash or a slug of that; see `model.projects`
+REPOSITORY = "repository"  # the root of that, which outlasts a worktree
 BRANCH = "branch"
 TITLE = "title"  # an import's, which the one that a caller gives overrides
 AGENT_LOG = "agent_log"

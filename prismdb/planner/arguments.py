@@ -1,13 +1,11 @@
 """The keyword filters of `search` and `recall` as a query, and the view that a query's filters leave."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from prismdb.indexes import Indexes
 from prismdb.model import limits
 from prismdb.model.errors import InputError
-from prismdb.model.projects import checked_project
 from prismdb.model.query import CLEAR, Column, Comparison, In, Lens, Predicate, Query, Ranking, conjuncts
 from prismdb.model.zones import Zone
 from prismdb.planner.plan import filter_steps
@@ -72,7 +70,7 @@ def _query(
     if "where" in given:
         where.extend(conjuncts(parse_predicate(given["where"], given.get("params"), local_days)))
     as_of = upper_bound(given["as_of"], "as_of", local_days) if "as_of" in given else None
-    lens = replace(lens, project=checked_project(given["project"])) if "project" in given else lens
+    lens = lens.narrowed(given.get("project"))
     return Query(ranking=ranking, where=tuple(where), kinds=names.get("kind", ()), as_of=as_of, lens=lens, limit=limit)
 
 

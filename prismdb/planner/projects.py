@@ -1,6 +1,7 @@
 """The sources of a project."""
 
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,20 +11,22 @@ from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Mask
 from prismdb.model.errors import NotFoundError
 from prismdb.model.projects import Project, keys_of, name_of
-from prismdb.model.remarks import FOLDER, FOLDER_KEY
-from prismdb.query.mistakes import unknown
+from prismdb.model.remarks import FOLDER, FOLDER_KEY, REPOSITORY
+from prismdb.query.mistakes import closest
 
 
 class Home(NamedTuple):
-    """Where a source was written. If it has neither, it has no project."""
+    """Where a source was written. If it has none of these, it has no project."""
 
     folder: str | None
     key: str | None
+    repository: str | None
 
 
 def home_of(catalog: Catalog, source: int) -> Home:
-    values = map(catalog.description(source).metadata.get, (FOLDER, FOLDER_KEY))
-    return Home(*(value if isinstance(value, str) and value else None for value in values))
+    values = map(catalog.description(source).metadata.get, (FOLDER, FOLDER_KEY, REPOSITORY))
+    folder, key, repository = (value if isinstance(value, str) and value else None for value in values)
+    return Home(folder, key, folder and repository)
 
 
 def homes(indexes: Indexes) -> list[Home]:
@@ -33,23 +36,29 @@ def homes(indexes: Indexes) -> list[Home]:
 
 def seen_from(indexes: Indexes, project: str) -> Mask:
     """By source: whether it is of the project with that name or absolute folder, or of none."""
-    projects = {folder: Project.at(folder) for folder in {home.folder for home in homes(indexes)} if folder}
+    projects = {home: _project_of(home.folder, home.repository) for home in set(homes(indexes)) if home.folder}
     wanted = {Project.at(project)} if project.startswith("/") else _named(project, projects)
     keys = {key for folder in (project, *(str(each.root) for each in wanted)) for key in keys_of(folder)}
 
     @cache
     def is_seen(home: Home) -> bool:
         if home.folder:
-            return any(each.holds(projects[home.folder]) for each in wanted)
+            return any(each.holds(projects[home]) for each in wanted)
         return home.key is None or home.key.lower() in keys
 
     return np.fromiter(map(is_seen, homes(indexes)), bool)
 
 
-def _named(name: str, projects: dict[str, Project]) -> set[Project]:
-    names = [(name_of(path), project) for folder, project in projects.items() for path in (folder, str(project.root))]
+def _project_of(folder: str, repository: str | None) -> Project:
+    return Project(Path(repository), True) if repository else Project.at(folder)
+
+
+def _named(name: str, projects: dict[Home, Project]) -> set[Project]:
+    """The error does not list the others, which may be other clients."""
+    names = [
+        (name_of(str(path)), project) for home, project in projects.items() for path in (home.folder, project.root)
+    ]
     if named := {project for each, project in names if each.casefold() == name.casefold()}:
         return named
-    if not names:
-        raise NotFoundError(f"unknown project {name!r:.80}; no source has one")
-    raise NotFoundError(unknown("project", name, sorted({each for each, _ in names})))
+    meant = closest(name, [each for each, _ in names])
+    raise NotFoundError(f"unknown project {name!r:.80}; " + (f"did you mean {meant}?" if meant else "give its folder"))

@@ -29,12 +29,12 @@ class _Masks:
     """The masks for one point in time, shared by reads until the scope changes."""
 
     def __init__(
-        self, indexes: Indexes, as_of: datetime | None, zone: Zone, with_hidden: bool, project: str | None
+        self, indexes: Indexes, as_of: datetime | None, zone: Zone, with_hidden: bool, projects: tuple[str, ...]
     ) -> None:
         catalog = self._catalog = indexes.catalog
         self._as_of, self._zone = as_of, zone
         self.readable = ~catalog.hidden() | with_hidden  # earlier revisions too
-        if project is not None:
+        for project in projects:
             self.readable &= seen_from(indexes, project)[catalog.messages.source]
         if as_of is None:
             self.messages = self.readable.copy()
@@ -92,7 +92,7 @@ class View:
         self.zone, self.lens = zone, lens
         zone_key = as_of and not as_of.tzinfo and id(zone)  # not every tzinfo has a hash
         key = _Masks, with_hidden, lens, as_of, zone_key
-        self._masks = indexes.memo(key, lambda: _Masks(indexes, as_of, zone, with_hidden, lens.project))
+        self._masks = indexes.memo(key, lambda: _Masks(indexes, as_of, zone, with_hidden, lens.projects))
         self.messages: Mask = self._masks.messages
         self.passages: Mask = self._masks.passages
         self._by_kind = self._masks.by_kind

@@ -8,7 +8,7 @@ import numpy as np
 
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.message import DEFAULT_SOURCE
-from prismdb.model.remarks import FOLDER, FOLDER_KEY, TITLE
+from prismdb.model.remarks import FOLDER, FOLDER_KEY, REPOSITORY, TITLE
 from prismdb.planner.titles import first_messages, project_of, title_of
 from prismdb.planner.view import View
 
@@ -71,7 +71,7 @@ def _rows_to_read(view: View) -> Ints:
 def _words(view: View, source: int) -> str:
     name, metadata = view.catalog.sources.name[source], view.catalog.description(source).metadata
     name = "" if name == DEFAULT_SOURCE else _FILE_ENDING.sub("", name.rpartition("/")[2])
-    values = _values(value for key, value in metadata.items() if key not in (FOLDER, FOLDER_KEY, TITLE))
+    values = _values(value for key, value in metadata.items() if key not in (FOLDER, FOLDER_KEY, REPOSITORY, TITLE))
     pieces = [title_of(view, source), project_of(view, source), *values][:_MOST_PIECES]
     return " ".join([name, *(piece[:_PIECE_CHARS] for piece in pieces if isinstance(piece, str))])
 

@@ -48,11 +48,8 @@ def eventually(condition):
 
 
 def stored(path):
-    try:
-        with prismdb.open(path, embedder=None, read_only=True) as db:
-            return [row["text"] for row in db.query("SELECT text FROM messages")], db.stats()["pending"]
-    except prismdb.StorageError:
-        return [], 0
+    with prismdb.open(path, embedder=None, read_only=True) as db:
+        return [row["text"] for row in db.query("SELECT text FROM messages")], db.stats()["pending"]
 
 
 @pytest.fixture

@@ -14,3 +14,10 @@ def test_an_import_says_when_the_command_is_needed_and_it_covers_every_scope(cli
     assert cli("redact", "m.prism").stdout == "No credentials were found.\n"
     assert TOKEN not in cli("query", "m.prism", "SELECT text FROM messages", "--scope", "ben").stdout
     assert "redact" not in cli(*add, "--scope", "ana").stderr
+
+
+def test_install_says_what_an_earlier_import_left(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    cli("add", "m.prism", "--text", f"Use {TOKEN}.", "--source", "claude-code/old", "--embedder", "none")
+    said = cli("install", "cursor", "m.prism", "--yes").stderr
+    assert "holds 1 credential: run `prismdb redact" in said and "will see 1 earlier log" in said

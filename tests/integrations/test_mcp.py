@@ -86,17 +86,25 @@ def test_two_servers_and_the_command_line_share_a_file(path):
         assert (db.scope("ana").stats()["messages"], db.stats()["messages"]) == (300, 0)
 
 
-def test_standard_output_holds_only_protocol_and_read_only_offers_no_writing(db, path):
+def test_the_handshake_loads_no_engine_and_prints_only_protocol_and_read_only_offers_no_writing(db, path):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     requests = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/list"},
     ]
-    with subprocess.Popen(command("mcp", path, "--read-only"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+    program, *arguments = command("mcp", path, "--read-only")
+    imports = path.with_name("imports.txt")
+    with (
+        imports.open("w") as log,
+        subprocess.Popen(
+            [program, "-v", *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+        ) as server,
+    ):
         server.stdin.write("".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in requests).encode())
         server.stdin.flush()
         replies = [json.loads(server.stdout.readline()) for _ in range(2)]
+        assert re.findall(r"import '(mcp|duckdb|numpy|tantivy)'", imports.read_text()) == ["mcp"]
         rest, _ = server.communicate(timeout=60)
     assert (rest, server.returncode) == (b"", 0)
     assert [tool["name"] for tool in replies[1]["result"]["tools"]] == ["recall", "profile", "query", "read_source"]
@@ -233,6 +241,11 @@ def test_every_tool_keeps_to_the_project_unless_another_is_asked_for(db):
     for pointer in (theirs, db.shorten(theirs)):
         assert all(call(acme, tool, pointer=pointer).startswith("error") for tool in ("read_source", "forget"))
 
+    for wrong in ("nope", "/no/such"):
+        refusal = call(acme, "recall", question="deploy", project=wrong)
+        assert refusal.startswith("error") and wrong in refusal and "blog" not in refusal
+    assert TOKEN not in db.resolve(pointer_in(call(acme, "remember", text=f"The key is {TOKEN}.")))
+
     asked = call(acme, "recall", question="heron", project="blog")
     assert "heron" in "".join(call(acme, "read_source", pointer=each) for each in references_in(asked))
     assert "quetzal" in call(acme, "recall", question="When do I deploy?", project="all")
@@ -247,17 +260,6 @@ def test_no_tool_shows_a_credential_in_a_tools_output(db):
         use(db, "query", statement="SELECT text FROM capsules"),
     ]
     assert all("PORT=8080" in reply and TOKEN not in reply and PASSWORD not in reply for reply in replies)
-
-
-def test_the_handshake_loads_nothing_heavy():
-    script = """
-import sys
-from prismdb.cli import main
-from prismdb.integrations.mcp import build_server
-main.get_command(None, "mcp"), main.get_command(None, "hook"), build_server(lambda: None)
-print(*{"duckdb", "numpy", "tantivy", "onnxruntime"}.intersection(sys.modules))
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
 def test_a_file_that_cannot_be_opened_is_each_tools_error_until_it_can(path):

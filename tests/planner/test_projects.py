@@ -34,6 +34,8 @@ def test_no_read_of_a_confined_handle_reaches_another_project(db, home):
     seen += [here.search("globex"), here.messages("globex"), here.context("deploy?", source="x", all_sources=True)]
     assert "globex" not in repr(seen) and theirs.id not in repr(seen)
     assert here.sources() == ["acme", "diary"]
+    assert here.confined(home / "globex" / "api").sources() == ["diary"]
+    assert "globex" not in here.recall("When does globex deploy?", project=home / "globex" / "api").text
     for read in (here.resolve, here.message, here.shorten):
         with pytest.raises(prismdb.NotFoundError, match="another project"):
             read(theirs.pointer)
@@ -74,6 +76,10 @@ def test_a_repository_is_one_project_with_its_folders_and_worktrees(db, home):
     assert db.confined(home / "notes").sources() == ["loose"]
     assert db.confined(home).sources() == ["at_home"]
     assert db.confined("/").sources() == []
+    git("-C", "work/shop", "worktree", "remove", "../../fix")
+    assert db.confined(shop["root"]).sources() == list(shop)
+    db.describe("tree", metadata={"cwd": "/elsewhere"})
+    assert db.confined("/elsewhere").sources() == ["tree"]
 
 
 def test_a_log_with_only_a_hash_of_its_folder_keeps_to_that_project(db, home):

@@ -173,3 +173,26 @@ def check_properties(text):
 def test_ranges_are_in_order_full_mode_covers_keys_and_redacted_text_is_clean():
     for seed in range(400):
         check_properties(spliced(seed))
+
+
+@pytest.mark.parametrize("lead", ["DB_PASSWORD=", "  MYSQL_ROOT_PASSWORD: ", "SECRET_KEY=", "password: "])
+@pytest.mark.parametrize("value", ["Summer.Rain2024", "k9<Xm2pQ7z", "m(k$&uq45^d$*t)mi", "k9Xm&pQ7z=Lw3", "12.34abcXY"])
+def test_a_value_without_quotes_runs_to_the_end_of_its_line(lead, value):
+    assert redacted(f"A=1\n{lead}{value}\nB=2")[0].rpartition("[redacted ")[::2] in [
+        (f"A=1\n{lead}", f"{kind}]\nB=2") for kind in ("password", "secret")
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git checkout sk-1234-fix-login-bug-in-v2-api",
+        "pass=120 fail=0",
+        "render_pass: shadow",
+        "password: varchar",
+        "PRIMARY_KEY=3fa85f64-5717-4562-b3fc-2c963f66afa6",
+        "SECRET_KEY=base64.b64decode(raw)",
+    ],
+)
+def test_look_alikes_are_left_alone(text):
+    assert find_credentials(text) == []

@@ -23,21 +23,30 @@ class Job:
     target: Target
     event: Event
 
-    def state_file(self, ending: str) -> Path:
+    @property
+    def lock(self) -> Path:
+        return self._state_file("lock")
+
+    @property
+    def _trouble(self) -> Path:
+        """For each project, since it may name a path."""
+        return self._state_file("trouble", self.event.folder)
+
+    def _state_file(self, ending: str, folder: str = "") -> Path:
         """Apart from the memory, which stays one file. None holds stored text."""
         home = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-        name = hashlib.sha256(os.fsencode(os.path.realpath(self.target.path))).hexdigest()[:16]
+        name = hashlib.sha256(ascii((os.path.realpath(self.target.path), folder)).encode()).hexdigest()[:16]
         return Path(home, "prismdb", f"{name}.{ending}")
 
     def leave_trouble(self, trouble: str) -> None:
         """For the next hook to report."""
         with suppress(OSError):
-            (path := self.state_file("trouble")).parent.mkdir(0o700, parents=True, exist_ok=True)
+            (path := self._trouble).parent.mkdir(0o700, parents=True, exist_ok=True)
             path.write_text(trouble, encoding="utf-8", errors="replace")
 
     def take_trouble(self) -> str | None:
         with suppress(OSError):
-            trouble = (path := self.state_file("trouble")).read_text(encoding="utf-8")
+            trouble = (path := self._trouble).read_text(encoding="utf-8")
             path.unlink()
             return trouble
         return None

@@ -78,7 +78,7 @@ class Worker:
         """One worker at a time. It looks again after letting go, so what another stored meanwhile is not left."""
         while _is_behind(memory):
             try:
-                with FileLock(self._job.state_file("lock"), timeout=0):
+                with FileLock(self._job.lock, timeout=0):
                     report = db.maintain()
             except Timeout:
                 return None

@@ -59,6 +59,8 @@ def install(agent: Agent, target: Target, yes: bool, no_import: bool) -> None:
     if not target.as_json:
         echo(f"{agent.title} {'now' if preparations or changes else 'already'} remembers in {target.path}.")
     imported = 0 if no_import else _offer_logs(agent, target, yes)
+    for warning in [] if preparations == [memory.CREATE] else memory.leftovers(target):
+        note(warning)
     if setting := plans.hooks_turned_off(agent):
         note(f"Hooks are turned off by {setting}. Nothing new is remembered until you change that.")
     if changes or target.as_json:

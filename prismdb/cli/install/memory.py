@@ -6,15 +6,22 @@ from pathlib import Path
 
 import prismdb
 from prismdb.cli.install.agents import Agent
+from prismdb.cli.output import counted
 from prismdb.cli.progress import ProgressBar
 from prismdb.cli.target import Handle, Target
+
+CREATE = "create it"
+
+_LOGS_WITH_NO_PROJECT = (
+    "SELECT COUNT(*) AS n FROM sources WHERE name LIKE '%claude-code/%' AND meta.cwd IS NULL AND meta.cwd_key IS NULL"
+)
 
 
 def preparations(target: Target) -> list[str]:
     """What `prepare` will do. Raises, having changed nothing, if the file or the options would not serve."""
     if not target.path.exists() or not (target.is_folder or target.path.stat().st_size):
         target.embedder_option()
-        return ["create it"]
+        return [CREATE]
     with target.open_file(create=target.is_folder, read_only=True) as db:  # without `create`, an empty folder fails
         path = _own_file(target, db)
     return ["upgrade it, after which earlier releases may not open it"] if path.exists() and _is_outdated(path) else []
@@ -48,6 +55,21 @@ def import_logs(target: Target, logs: Sequence[Path]) -> tuple[list[prismdb.AddR
                 failures.append(str(failure))
     _index(path)
     return reports, failures
+
+
+def leftovers(target: Target) -> list[str]:
+    """What an earlier import left that the agent would now be shown."""
+    with target.open(create=target.is_folder, read_only=True, embedder=None) as memory:
+        credentials = memory.redact(dry_run=True).redacted
+        [logs] = memory.query(_LOGS_WITH_NO_PROJECT)
+    advice = [
+        (credentials, f"The memory holds {counted(credentials, 'credential')}: run `prismdb redact {target.path}`."),
+        (
+            logs["n"],
+            f"Every project will see {counted(logs['n'], 'earlier log')} of no project: `hide` or `describe` them.",
+        ),
+    ]
+    return [sentence for count, sentence in advice if count]
 
 
 def _own_file(target: Target, db: Handle) -> Path:

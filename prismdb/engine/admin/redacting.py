@@ -23,6 +23,8 @@ _NAMED_AS_A_LOG = re.compile(r"(?:\A|/)(?:claude-code|tool-results)/")  # format
 
 @dataclass(frozen=True)
 class Redact(Operation[RedactionReport]):
+    strict: bool
+
     event, withdraws_text, rewrites = "redacted", True, True
 
     def facts(self, result: RedactionReport) -> dict[str, object]:
@@ -30,7 +32,7 @@ class Redact(Operation[RedactionReport]):
 
     def apply(self, transaction: Transaction, now: int) -> RedactionReport:
         indexes = transaction.scope(self.scope)
-        old, rewrite = indexes.catalog, Rewrite(indexes.catalog)
+        old, rewrite = indexes.catalog, Rewrite(indexes.catalog, self.strict)
         records = list(rewrite.records(records_of(indexes)))
         if rewrite.report.redacted:
             new = Catalog(self.scope, old.language)
@@ -40,8 +42,8 @@ class Redact(Operation[RedactionReport]):
         return rewrite.report
 
 
-def count_credentials(indexes: Indexes) -> RedactionReport:
-    rewrite = Rewrite(indexes.catalog)
+def count_credentials(indexes: Indexes, strict: bool) -> RedactionReport:
+    rewrite = Rewrite(indexes.catalog, strict)
     for _ in rewrite.records(records_of(indexes)):
         pass
     return rewrite.report
@@ -50,13 +52,13 @@ def count_credentials(indexes: Indexes) -> RedactionReport:
 class Rewrite:
     """A scope's records as an import would have redacted them, with notes and links moved to the text that is left."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, strict: bool) -> None:
         self._catalog = catalog
         self._everything, self._keys = Redactor(keys_only=False), Redactor(keys_only=True)
         self._logs = {
             name
             for row, name in enumerate(catalog.sources.name)
-            if _NAMED_AS_A_LOG.search(name) or catalog.description(row).metadata.get(AGENT_LOG)
+            if strict or _NAMED_AS_A_LOG.search(name) or catalog.description(row).metadata.get(AGENT_LOG)
         }
         self._changed: dict[tuple[str, str, int], Redaction] = {}  # by source, id and revision
         self._messages: set[tuple[str, str]] = set()

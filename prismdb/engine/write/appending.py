@@ -14,7 +14,10 @@ from prismdb.model.caching import cached_property
 from prismdb.model.capsule import SPAN, format_id, note_id, span_id, text_key
 from prismdb.model.catalog import Catalog, Description, Details, stand_in_for
 from prismdb.model.errors import InputError, NotFoundError
+from prismdb.model.limits import checked_name
 from prismdb.model.pointer import Pointer
+from prismdb.model.projects import Project
+from prismdb.model.remarks import FOLDER, REPOSITORY
 from prismdb.model.tables import KeptText
 from prismdb.model.times import MessageDate
 from prismdb.planner.view import View
@@ -159,7 +162,11 @@ def append_description(indexes: Indexes, source: str, change: Description) -> No
         raise NotFoundError(f"the source {source!r} has no messages left to describe")
     earlier = catalog.description(row)
     title = earlier.title if change.title is None else change.title
-    packed = checked_size("a source's metadata", msgpack.packb(merged(earlier.metadata, change.metadata)))
+    changes = dict(change.metadata)
+    if FOLDER in changes and REPOSITORY not in changes:
+        project = Project.at(folder) if isinstance(folder := changes[FOLDER], str) else None
+        changes[REPOSITORY] = checked_name("a folder", str(project.root)) if project and project.is_repository else None
+    packed = checked_size("a source's metadata", msgpack.packb(merged(earlier.metadata, changes)))
     if (title, packed) != (earlier.title, msgpack.packb(earlier.metadata)):
         catalog.descriptions.append([(row, title, packed)])
         indexes.refresh()

@@ -37,6 +37,15 @@ _BARE = rf"""(?:\\*+["'])?(?!\$\{{)(?P<value>(?:(?!{_NEXT_FIELD})[^\s"'`\\])++)"
 _APP_PASSWORD = r"[A-Za-z]{4}(?: [A-Za-z]{4}){3}"
 _PUNCTUATION = r"[,;:.)\]}]{1,8}$"
 _LINE_END = r"""[ \t]{0,40}(?:$|[\r\n]|\\[rn]| #|"\})"""
+_WHOLE_LINE = rf"""(?![\\"'`])(?:[^\s\\"]|\\(?![nr"])|"(?![\s,;)}}]|$)){{6,200}}+(?<![,;])(?={_LINE_END})"""
+_CODE_OR_FIELDS = "|".join(
+    (
+        r"[a-z_][\w.]*[A-Za-z_][(\[].*[)\]]",  # a call
+        r"[\w.]+[)\]}]+",  # a last argument
+        r"\w+\.\w+(?:Key|Token|Secret|Password)",  # a type
+        r".*[&;][A-Za-z_]{3,}=[\w.-]*",
+    )
+)
 
 
 class _Place(NamedTuple):
@@ -75,6 +84,8 @@ def _assigned(text: str, link: re.Match[str]) -> tuple[Credential | None, int]:
     before, name = _name_before(text, name_end)
     if not (kind := kind_of(before[-7:], name)):
         return None, name_end
+    if kind != "token" and text[name_end : link.end()] in ("=", ": ") and (line := _rest_of_line(text, link.end())):
+        return Credential(*line.span(), kind), line.end()
     quoted = compiled(_QUOTED).match(text, link.end())
     if not (match := quoted or compiled(_BARE).match(text, link.end())):
         return None, name_end
@@ -91,6 +102,13 @@ def _assigned(text: str, link: re.Match[str]) -> tuple[Credential | None, int]:
     return Credential(start, match.end("value") if place.is_setting else end, kind), max(end, name_end)
 
 
+def _rest_of_line(text: str, start: int) -> re.Match[str] | None:
+    """In `.env` and YAML, a value needs no quotes whatever its punctuation, so it may look like code."""
+    if not (line := compiled(_WHOLE_LINE).match(text, start)) or look_of(line[0]) < Look.MIXED:
+        return None
+    return None if compiled(_CODE_OR_FIELDS).fullmatch(line[0]) else line
+
+
 def _name_before(text: str, end: int) -> tuple[str, str]:
     """What precedes the name that ends here, and the name."""
     window = text[max(0, end - _LONGEST_NAME) : end]
@@ -102,6 +120,8 @@ def _name_before(text: str, end: int) -> tuple[str, str]:
 def _needed(kind: str, value: str, place: _Place) -> Look:
     if kind == "token":
         return Look.RANDOM
+    if place.name.endswith("pass") and not place.name.startswith("-"):  # as often a count of tests, or a compiler's
+        return Look.RANDOM if value.isdigit() or place.link == "space" else Look.MIXED
     is_password = kind == "password"
     match place.link:
         case "sign" | "pair" if place.is_setting:

@@ -11,7 +11,7 @@ _SECRET = r"secret|(?:api|secret|access|private|signing|encryption|master)_?key|
 _TOKEN = r"token|(?:^|_)auth|authorization|credentials?|(?:[a-z\d]_|account|app|auth|license)key"
 _NOT_PLAIN = r"(?:^|_)(?:hashed|has|is|use)_(?:pass|secret)"
 _HARMLESS = (
-    r"(?:^|_)(?:public|pub|publishable|site|cache|idempotency|partition|sort|foreign|object|s3|row|issue|project|host"
+    r"(?:^|_)(?:public|pub|primary|publishable|site|cache|idempotency|partition|sort|foreign|object|s3|row|issue|project|host"
     r"|gpg|dedup|web_socket)_?key|(?:page|next|continuation|sync)_?token"
     r"|_(?:ids?|uuid|name|ref|arn|ur[il]|path|file|dir|hash|sha\d*|digest|checksum|fingerprint|version|commit|type)$"
 )

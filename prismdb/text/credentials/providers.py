@@ -95,5 +95,5 @@ def find(text: str, narrow: bytes) -> Iterator[Credential]:
 
 def _is_real(key: str, kind: str) -> bool:
     """Names in code begin with `sk-` too."""
-    is_phrase = kind == "api-key" and key.count("-") + key.count("_") > 2 and is_wordy(key)
+    is_phrase = kind == "api-key" and key.count("-") + key.count("_") > 2 and (is_wordy(key) or key.islower())
     return not (is_filler(key) or is_phrase)

@@ -7,10 +7,13 @@ from prismdb.text.credentials.view import REDACTED
 
 _SAMPLE_CHARS = 256  # enough to judge by, and it bounds the work on a long value
 
-_FILLER = r"(?i)x{6}|\*{3}|\.{3}|…|•|(?-i:[Ee]xample)|placeholder|redacted|change[_-]?me|replace[_-]?me|(?<![a-z])your[-_ ]"
+_FILLER = (
+    r"(?i)x{6}|\*{3}|\.{3}|…|•|(?-i:[Ee]xample)|placeholder|redacted|change[_-]?me|replace[_-]?me|(?<![a-z])your[-_ ]"
+)
 _PLACEHOLDER = (
     r"(?i)your|x+$|(?:[a-z]+[-_ ]){0,4}(?:my|new|old|test)?(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|here)$"
     r"|(?:true|false|null|none|nil|undefined|yes|off|n/a|todo|tbd|empty|unset|required|optional|hidden|masked"
+    r"|hashed|hash|varchar|encrypted"
     r"|str|string|text|bytes|bool|boolean|int|number|any|unknown|object|value|test|dummy|fake|foo|bar|[\W_]*)$"
 )
 _REFERENCE = "|".join(
@@ -18,7 +21,8 @@ _REFERENCE = "|".join(
         r"\$(?:\(|[A-Z_][A-Z\d_]+(?:[/:.-]|$)|[a-z_][A-Za-z_.:>-]*$)|.*?(?:\$\{|#\{\w+\}|\{\{)",  # variables
         r"<.*>$|<[A-Za-z_-]+$|\{[\w.\[\]'\"()!:]*\}|\[[A-Za-z_ -]*\]$|%(?:\w+%$|\(\w+\))",  # templates
         r"(?:~|\.\.?|/[A-Z]?[a-z_.-]{2,})/|/[a-z]+$|[A-Z]:\\|(?:https?|file|op|vault)://|arn:",  # places
-        r"--|env[:(.]|os\.environ|process\.env|![A-Z]?[a-z]+$|[~^<>=]*v?\d+\.\d+[\w.-]*$",  # flags, tags, versions
+        r"--|env[:(.]|os\.environ|process\.env|![A-Z]?[a-z]+$",  # flags, variables, tags
+        r"[~^<>=]*v?\d+\.\d+(?:[.-][\w.-]*|(?:a|b|rc)\d+)?$",  # versions
         r"ENC[(\[]|\$(?:2[aby]|argon2\w+|[156y])\$|(?:sha\d+|pbkdf2|scrypt)[:_-]",  # encrypted or hashed
     )
 )

@@ -100,6 +100,15 @@ def test_redact_reaches_revisions_metadata_and_notes_and_keeps_all_else(db, log,
     assert db.redact() == prismdb.RedactionReport(0, 0)
 
 
+def test_strict_reaches_a_persons_words_and_metadata_of_any_shape(db):
+    db.add(
+        f"DB_PASSWORD={PASSWORD}",
+        metadata={"password": 84629173, "secret": {"value": PASSWORD}, TOKEN: 1, f"{TOKEN}x": 2},
+    )
+    assert db.redact().redacted == 2 and db.redact(strict=True).redacted == 3
+    assert is_clean(metadata := db.messages("default")[0].metadata) and list(metadata.values())[2:] == [1, 2]
+
+
 def test_packs_are_cut_round_a_tools_credentials_and_the_newest_turns_are_not(db):
     db.add(["Show the settings.", *tool_turn(DOTENV + "\n" + "Other line.\n" * 5)], source="run")
     pack = db.recall("Which port and region are in the env file?")
