@@ -19,7 +19,9 @@ _NAMES_BY_MODULE = {
     ),
     "model.message": "Message StoredMessage",
     "model.pointer": "Pointer",
-    "model.reports": "AddReport Backlog FolderReport Job MaintenanceReport RedactionReport RetentionReport",
+    "model.reports": (
+        "AddReport Backlog FolderReport Job MaintenanceReport RedactionReport RetentionReport SourceChange"
+    ),
     "packs.pack": "EvidencePack",
     "recall.ranker": "Candidates Ranker",
     "scope": "Scope",
@@ -59,6 +61,7 @@ if TYPE_CHECKING:
         MaintenanceReport,
         RedactionReport,
         RetentionReport,
+        SourceChange,
     )
     from prismdb.packs.pack import EvidencePack
     from prismdb.recall.ranker import Candidates, Ranker
@@ -108,6 +111,7 @@ __all__ = [
     "RedactionReport",
     "RetentionReport",
     "Scope",
+    "SourceChange",
     "StorageError",
     "StoredMessage",
     "asks_about_past",

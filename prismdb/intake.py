@@ -8,9 +8,9 @@ from typing import Any
 from prismdb.context.echoes import without_echoes
 from prismdb.engine.core import Engine
 from prismdb.engine.write.adding import AddMessages
+from prismdb.engine.write.bookmarks import EarlierImports
 from prismdb.engine.write.checking import CheckedMessage, checked_message
 from prismdb.engine.write.importing import Import, ImportOptions
-from prismdb.engine.write.remarking import bookmark
 from prismdb.formats.api.messages import read_messages
 from prismdb.ingest.redaction import Redactor
 from prismdb.model.errors import InputError
@@ -33,12 +33,9 @@ def file_operations(
 ) -> Iterator[AddMessages]:
     from prismdb.formats.files import read_path  # its parsers are slow to load
 
-    def last_bookmark(file: str) -> Mapping[str, Any] | None:
-        if not resume or options.revive:
-            return None
-        with engine.store.reading(scope) as indexes:
-            return bookmark(indexes.catalog, options.bookmarked(file))
-
+    bookmarker = options.bookmarker(reading)
+    earlier = EarlierImports(engine.store, scope, bookmarker, trusts_stamps=not options.revive)
+    resuming: dict[str, Any] = {"bookmark": earlier.bookmark} if resume and not options.revive else {}
     progress = partial(engine.maintenance.progress, "reading")
-    records = read_path(path, source=options.source, on_progress=progress, bookmark=last_bookmark, **reading)
-    return Import(scope, options).operations(without_echoes(records))
+    records = read_path(path, source=options.source, on_progress=progress, earlier=earlier, **resuming, **reading)
+    return Import(scope, options, bookmarker).operations(without_echoes(records))

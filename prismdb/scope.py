@@ -17,7 +17,8 @@ from prismdb.engine.admin.redacting import Redact, count_credentials
 from prismdb.engine.admin.statistics import statistics
 from prismdb.engine.core import Engine
 from prismdb.engine.write import operations
-from prismdb.engine.write.adding import AddMessages, report_of
+from prismdb.engine.write.added import report_of
+from prismdb.engine.write.adding import AddMessages
 from prismdb.engine.write.checking import (
     checked_description,
     checked_id,

@@ -6,13 +6,19 @@ from typing import Any
 
 import click
 
-from prismdb import AddReport, Backlog, FolderReport, MaintenanceReport
+from prismdb import AddReport, Backlog, FolderReport, MaintenanceReport, SourceChange
 from prismdb.cli.bulk import failures, in_brief
 from prismdb.cli.output import counted, echo, echo_json, note, one_line
 
 _COUNTS = ("added", "revised", "unchanged", "skipped")
 _FURTHER_COUNTS = ("redacted", "unredacted", "hidden")
 _PLACES_SHOWN = 3
+_CHANGES = {
+    "gone": "Hid {:,}, gone from the folder",
+    "renamed": "Followed {:,}, renamed",
+    "returned": "Brought back {:,}, in the folder again",
+    "superseded": "Hid {:,}, now read as messages",
+}
 
 
 def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
@@ -25,8 +31,11 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
     error = embedding_error(reports)
     pointers = [pointer for report in reports for pointer in report.pointers]
     skips = [skip for report in reports for skip in report.skips]
+    changes = [change for report in reports for change in report.changes]
     if as_json:
-        echo_json(total | {"pending": pending, "error": error, "pointers": pointers, "skips": skips})
+        echo_json(
+            total | {"pending": pending, "error": error, "pointers": pointers, "skips": skips, "changes": changes}
+        )
     else:
         sources = list(dict.fromkeys(pointer.source for pointer in pointers))
         where = f" to {sources[0]!r}" if len(sources) == 1 else f" to {len(sources):,} sources" if sources else ""
@@ -37,16 +46,26 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
         for skip in skips:
             locations[skip.reason].append(skip.where)
         for reason, found in locations.items():
-            more = "; ..." if len(found) > _PLACES_SHOWN else ""
-            note(f"Skipped {len(found):,}, {reason}: {'; '.join(found[:_PLACES_SHOWN])}{more}")
-        if total["hidden"]:
-            note(f"Hid {counted(total['hidden'], 'stored message')}: rewound turns, or our own output.")
+            note(f"Skipped {len(found):,}, {reason}: {_first_of(found)}")
+        _show_changes(changes, total["hidden"])
         if total["redacted"]:
             note(f"Replaced {counted(total['redacted'], 'credential')} with markers.")
     if total["unredacted"]:
         note(f"An earlier import left credentials in {counted(total['unredacted'], 'message')}: run `prismdb redact`.")
     if pending:
         note(f"{counted(pending, 'passage')} still to embed: run `prismdb maintain`.")
+
+
+def _show_changes(changes: Sequence[SourceChange], hidden: int) -> None:
+    for kind, sentence in _CHANGES.items():
+        if found := [" to ".join(filter(None, (each.source, each.successor))) for each in changes if each.kind == kind]:
+            note(f"{sentence.format(len(found))}: {_first_of(found)}")
+    if hidden and not changes:
+        note(f"Hid {counted(hidden, 'stored message')}: rewound turns, or our own output.")
+
+
+def _first_of(places: Sequence[str]) -> str:
+    return "; ".join([*places[:_PLACES_SHOWN], *["..."] * (len(places) > _PLACES_SHOWN)])
 
 
 def embedding_error(reports: Sequence[AddReport]) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from prismdb.model.message import ASSISTANT, OWN_OUTPUT, SYSTEM, TOOL_RESULT, Found, Message, Place, Skipped
+from prismdb.model.remarks import Stamped
 from prismdb.packs import seals
 from prismdb.packs.seals import Block, Sequel
 
@@ -18,6 +19,9 @@ def without_echoes(records: Iterable[Found]) -> Iterator[Found]:
     seen: list[Message] = []
     awaited, follows_block = None, False
     for record in records:
+        if isinstance(record, Stamped):  # it vouches for all that comes before it
+            yield from held
+            held, seen, awaited = [], [], None
         if not isinstance(record, tuple):
             yield record
             continue

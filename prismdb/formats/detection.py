@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
@@ -9,19 +10,21 @@ from prismdb.formats.api import chat
 from prismdb.formats.api.blocks import as_record
 from prismdb.formats.assistants import chatgpt, claude_ai
 from prismdb.formats.coding_agents import reading
+from prismdb.formats.common.containers import READ_ERRORS
 from prismdb.formats.common.entry import Entry, Reader, UnreadableError
 from prismdb.formats.common.records import looks_like_json, peek
-from prismdb.formats.documents import document
+from prismdb.formats.documents import document, shapes
+from prismdb.formats.messengers import reading as messengers
 from prismdb.formats.tables import table
 from prismdb.formats.tables.layout import has_known_header
-from prismdb.model.message import Found
+from prismdb.model.message import Found, Skipped
 
 ANY_AGENT = "agent-log"
 
 
-def _read_document(kind: str, entry: Entry) -> Iterator[Found]:
+def _read_with(module: str, entry: Entry) -> Iterator[Found]:
     """These parsers are slow to load, and a hook imports a log at every turn."""
-    reader: Reader = import_module(f"prismdb.formats.documents.{kind}").read
+    reader: Reader = import_module(f"prismdb.formats.{module}").read
     return reader(entry)
 
 
@@ -33,11 +36,16 @@ FORMATS: dict[str, Reader] = {
     "claude": claude_ai.read,
     **{agent: partial(reading.read, agent) for agent in reading.AGENTS},
     ANY_AGENT: reading.read_any,
+    **messengers.READERS,
+    "mail": partial(_read_with, "mail.reading"),
     "csv": table.read,
     "text": document.read_text,
-    "markdown": partial(_read_document, "markdown"),
-    "html": partial(_read_document, "webpage"),
-    "webvtt": partial(_read_document, "transcript"),
+    "markdown": partial(_read_with, "documents.markdown"),
+    "html": partial(_read_with, "documents.webpage"),
+    "pdf": partial(_read_with, "documents.pdf"),
+    "docx": partial(_read_with, "documents.word"),
+    "webvtt": partial(_read_with, "documents.transcript"),
+    "srt": partial(_read_with, "documents.subtitles"),
 }
 SUFFIXES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
@@ -45,31 +53,61 @@ SUFFIXES = {
     **dict.fromkeys((".txt", ".text", ".log", ".rst", ".adoc", ".org"), "text"),
     **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".eml", ".mbox", ".mbx"), "mail"),
+    ".pdf": "pdf",
+    ".docx": "docx",
     ".vtt": "webvtt",
+    ".srt": "srt",
 }
 
 _EXPORTS = (
     (chatgpt.recognises, chatgpt.read),
     (claude_ai.recognises, claude_ai.read),
 )
+_MAILDIR = ("cur", "new")
 _HTML_OPENING = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
+
+
+def is_known_kind(entry: Entry) -> bool:
+    """Whether a file in a folder or an archive is worth reading. Mail programs give theirs no extension."""
+    if entry.suffix in (*SUFFIXES, ".zip"):
+        return True
+    with suppress(*READ_ERRORS):
+        return (not entry.suffix or entry.path.parent.name in _MAILDIR) and shapes.format_of(entry) == "mail"
+    return False
 
 
 def detect(entry: Entry) -> Reader:
     if agent := reading.bookmarked_agent(entry):
         return FORMATS[agent]
     by_suffix = SUFFIXES.get(entry.suffix)
+    if entry.size and by_suffix not in ("json", "csv", "markdown", "html"):
+        if name := shapes.format_of(entry):
+            return FORMATS[name]
+        if by_suffix in ("mail", "pdf", "docx"):  # these are not read as text
+            return FORMATS[by_suffix]
     if not entry.opening and not entry.is_large:
         raise UnreadableError("no messages", "the file is empty")
+    if by_suffix in (None, "text", "json", "html") and (name := messengers.format_of(entry)):
+        return FORMATS[name]
     if by_suffix == "json" or looks_like_json(entry):
         return _json_reader(entry)
-    if by_suffix:
-        return FORMATS[by_suffix]
+    name = by_suffix or _by_opening(entry)
+    return partial(_read_prose, FORMATS[name]) if name in ("text", "markdown") else FORMATS[name]
+
+
+def _by_opening(entry: Entry) -> str:
     if entry.opening.startswith("WEBVTT"):
-        return FORMATS["webvtt"]
+        return "webvtt"
     if _HTML_OPENING.match(entry.opening):
-        return FORMATS["html"]
-    return table.read if entry.job.columns or has_known_header(entry.opening) else document.read_text
+        return "html"
+    return "csv" if entry.job.columns or has_known_header(entry.opening) else "text"
+
+
+def _read_prose(read: Reader, entry: Entry) -> Iterator[Found]:
+    yield from read(entry)
+    if reason := messengers.lookalike(entry.opening):
+        yield Skipped(reason, f"{entry.label}: its words are stored as one document, without speakers or times")
 
 
 def _json_reader(entry: Entry) -> Reader:

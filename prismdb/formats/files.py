@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
+from prismdb.formats import folders
 from prismdb.formats.coding_agents import companions
 from prismdb.formats.coding_agents.reading import AGENTS
 from prismdb.formats.common import containers
@@ -17,15 +18,19 @@ from prismdb.formats.common.containers import READ_ERRORS, Allowance, Member
 from prismdb.formats.common.entry import Entry, Job, UnreadableError
 from prismdb.formats.common.fields import checked_columns
 from prismdb.formats.common.timestamps import DATE_ORDERS
-from prismdb.formats.detection import ANY_AGENT, FORMATS, SUFFIXES, detect
+from prismdb.formats.detection import ANY_AGENT, FORMATS, SUFFIXES, detect, is_known_kind
+from prismdb.formats.documents import shapes
+from prismdb.formats.messengers import reading as messengers
 from prismdb.model.errors import InputError
 from prismdb.model.limits import checked_name
 from prismdb.model.message import Found, Skipped
-from prismdb.model.remarks import Abandoned, Bookmark
+from prismdb.model.remarks import Abandoned, Bookmark, Unread
 
 _PROGRESS_STEPS = 1000
 _PATH = re.compile(r"[^\0\ud800-\udc7f\udd00-\udfff]+")  # the other surrogates stand for bytes of a file's name
 _DATABASE_SUFFIXES = (".prism", ".wal")
+_NO_MESSAGES = "no messages"
+_NOT_A_CONVERSATION = "not one of the export's conversations"
 
 
 def read_path(
@@ -37,12 +42,14 @@ def read_path(
     date_order: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     bookmark: Callable[[str], Mapping[str, Any] | None] = lambda file: None,
+    earlier: folders.Earlier | None = None,
 ) -> Iterator[Found]:
     """Each message with the name of its source, each record that was left out, and the readers' remarks.
 
     `source` names a file that is one conversation or document, and goes before the names where there are many.
     `on_progress` takes the bytes read and the bytes in all. `bookmark` gives the state of a file's last `Bookmark`.
-    A path that yields no message raises, unless it is a log that is being followed.
+    With `earlier`, a folder's unchanged files are left unread. A path that yields no message raises,
+    unless it is a log that is being followed.
     """
     if not isinstance(path, str | os.PathLike) or not _PATH.fullmatch(str(os.fspath(path))):
         raise InputError(f"path must name a file or a folder, not {path!r:.80}")
@@ -53,7 +60,7 @@ def read_path(
         _choice("date_order", date_order, DATE_ORDERS),
         bookmark=bookmark,
     )
-    found = _Import(job, format).read(Path(os.path.expanduser(path)), on_progress)  # noqa: PTH111 - `Path`'s can raise
+    found = _Import(job, format, earlier).read(Path(os.path.expanduser(path)), on_progress)  # noqa: PTH111 - `Path`'s can raise
     return _with_distinct_ids(found)
 
 
@@ -64,9 +71,9 @@ def _choice(what: str, value: object, choices: tuple[str, ...]) -> str | None:
 
 
 class _Import:
-    def __init__(self, job: Job, format: str | None) -> None:
-        self._job = job
-        self._format = format
+    def __init__(self, job: Job, format: str | None, earlier: folders.Earlier | None) -> None:
+        self._job, self._format, self._earlier = job, format, earlier
+        self._failures = 0
 
     def read(self, path: Path, on_progress: Callable[[int, int], None] | None) -> Iterator[Found]:
         try:
@@ -79,7 +86,7 @@ class _Import:
             source, opener = self._job.source or str(resolved), partial(containers.open_file, resolved)
             entry = Entry(str(path), source, size, opener, _Progress(size, on_progress).advance, self._job, resolved)
             entry.advance(0)
-            yield from self._checked(self._members(entry, listing) if is_folder else self._file(entry))
+            yield from self._checked(self._folder(entry, listing) if is_folder else self._file(entry))
             entry.advance(1)
         except READ_ERRORS as error:
             raise InputError(f"cannot import {path}: {_cause(error)}") from None
@@ -98,7 +105,7 @@ class _Import:
         # Merely opening and closing a database would drop this process's lock on it.
         if entry.suffix in _DATABASE_SUFFIXES:
             raise UnreadableError("a database", "use `export` and `restore` to copy one")
-        if containers.is_archive(entry):
+        if containers.is_archive(entry) and shapes.format_of(entry) is None:
             allowance = allowance or Allowance(entry.size)
             with containers.unzipped(entry, depth, allowance) as listing:
                 yield from self._members(entry, listing, depth + 1, allowance)
@@ -109,6 +116,43 @@ class _Import:
                 if (content := without_base64(message.content)) is not message.content:
                     found = source, replace(message, content=content)
             yield found
+
+    def _folder(self, entry: Entry, listing: list[Member | Skipped]) -> Iterator[Found]:
+        if self._earlier and self._format != ANY_AGENT:
+            names = [each.name for each in listing if isinstance(each, Member) and each.size]
+            yield folders.listed(entry, names, self._earlier)
+        yield from self._members(entry, listing)
+
+    def _member(self, entry: Entry, depth: int, allowance: Allowance | None) -> Iterator[Found]:
+        found = self._checked(self._file(entry, depth, allowance))
+        if depth or not self._earlier:
+            yield from found
+        elif stored := self._earlier.unchanged(stamped := folders.stamped(entry.path)):
+            if entry.suffix == ".jsonl":  # a log that is read later may be a fork of this one
+                self._job.replayable_ids.update(stored.message_ids)
+            yield Unread(stored.sources)
+        else:
+            failures = self._failures
+            yield from found
+            if self._failures == failures:  # in an archive, a file may be readable next time
+                yield stamped
+
+    def _or_skipped(self, found: Iterator[Found], label: str) -> Iterator[Found]:
+        try:
+            yield from found
+        except UnreadableError as error:
+            self._failures += error.reason != _NO_MESSAGES
+            yield Skipped(error.reason, f"{label}: {error.detail}")
+        except READ_ERRORS as error:
+            self._failures += 1
+            yield Skipped("unreadable", f"{label}: {_cause(error)}")
+
+    def _reason_to_skip(self, entry: Entry) -> str | None:
+        if self._format in (None, ANY_AGENT, *AGENTS) and companions.is_sidecar(entry):
+            return companions.SIDECAR
+        if self._format in (None, *messengers.READERS) and messengers.is_sidecar(entry):
+            return _NOT_A_CONVERSATION
+        return None if self._format or is_known_kind(entry) else "unknown kind of file"
 
     def _members(
         self, parent: Entry, listing: list[Member | Skipped], depth: int = 0, allowance: Allowance | None = None
@@ -123,14 +167,10 @@ class _Import:
             path = PurePath(member.name) if depth else parent.path / member.name
             entry = Entry(label, parent.part(member.name), member.size, member.open, advance, self._job, path, archive)
             done += member.size
-            if member.name in repeats:
-                yield Skipped("not one of the export's conversations", label)
-            elif self._format in (None, ANY_AGENT, *AGENTS) and companions.is_sidecar(entry):
-                yield Skipped(companions.SIDECAR, label)
-            elif not self._format and entry.suffix not in (*SUFFIXES, ".zip"):
-                yield Skipped("unknown kind of file", label)
+            if reason := _NOT_A_CONVERSATION if member.name in repeats else self._reason_to_skip(entry):
+                yield Skipped(reason, label)
             else:
-                yield from _or_skipped(self._checked(self._file(entry, depth, allowance)), label)
+                yield from self._or_skipped(self._member(entry, depth, allowance), label)
             advance(1)
         yield from (each for each in listing if isinstance(each, Skipped))
 
@@ -158,20 +198,11 @@ def _cause(error: Exception) -> str:
     return (error.strerror or str(error)) if isinstance(error, OSError) else f"the archive is damaged ({error})"
 
 
-def _or_skipped(found: Iterator[Found], label: str) -> Iterator[Found]:
-    try:
-        yield from found
-    except UnreadableError as error:
-        yield Skipped(error.reason, f"{label}: {error.detail}")
-    except READ_ERRORS as error:
-        yield Skipped("unreadable", f"{label}: {_cause(error)}")
-
-
 def _some_message(found: Iterator[Found]) -> Iterator[Found]:
-    """All that was found, unless it has no message and no news of a log that was imported before."""
+    """All that was found, unless it has no message and no news of a file that was imported before."""
     held: list[Found] = []
     for each in found:
-        if isinstance(each, tuple | Bookmark | Abandoned):
+        if isinstance(each, tuple | Bookmark | Abandoned | Unread):
             yield from held
             yield each
             yield from found
@@ -181,7 +212,7 @@ def _some_message(found: Iterator[Found]) -> Iterator[Found]:
     first = {skip.reason: skip.where for skip in reversed(skips)}
     counts = Counter(skip.reason for skip in skips).most_common(3)
     summary = "; ".join(f"{count:,} skipped as {reason} ({first[reason]})" for reason, count in counts)
-    raise UnreadableError("no messages", summary or "it has no rows, records or files")
+    raise UnreadableError(_NO_MESSAGES, summary or "it has no rows, records or files")
 
 
 def _with_distinct_ids(found: Iterator[Found]) -> Iterator[Found]:

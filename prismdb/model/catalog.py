@@ -187,6 +187,10 @@ class Catalog:
         row = self.source_rows.get(source)
         return None if row is None else self._latest[row].get(message_id)
 
+    def message_ids(self, source: int) -> Mapping[str, int]:
+        """Each with the row of its newest revision."""
+        return self._latest[source]
+
     def revision(self, source: str, message_id: str, number: int) -> int | None:
         messages, row = self.messages, self.latest(source, message_id)
         if row is None or messages.revision[row] == number:
@@ -285,12 +289,13 @@ class Catalog:
         applying = (log.source == self.source_or_stand_in(source)) & ((log.message < 0) | (log.message == message))
         return bool(log.hidden[applying][-1:].any())
 
-    def hidden(self) -> Mask:
-        """By message."""
+    def hidden(self, by_import: bool | None = None) -> Mask:
+        """By message. With `by_import`, as far as only imports, or only callers, have had their say."""
         log, messages = self.visibility, self.messages
         if not len(log):
             return np.zeros(len(messages), bool)
         rows, whole = np.arange(len(log)), log.message < 0
+        rows = rows if by_import is None else np.where(log.by_import == by_import, rows, -1)
         by_source, by_message = np.full(len(self.sources), -1), np.full(len(messages), -1)
         np.maximum.at(by_source, log.source[whole], rows[whole])
         np.maximum.at(by_message, log.message[~whole], rows[~whole])

@@ -17,6 +17,7 @@ TOOL_RESULT = "tool"
 DOCUMENT = "document"
 
 DEFAULT_SOURCE = "default"
+DOCUMENT_ID = "document"  # of the one message that a file of prose becomes
 OWN_OUTPUT = "prismdb's own output"  # a reason for a skip
 # A key of metadata: a pack in pieces, each its own text, or a quote's pointer or a note's id with a start and an end.
 KEPT_PACK = "agents_quotes"

@@ -1,8 +1,8 @@
 """What a file says of its sources, beside their messages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 # Keys of a source's metadata.
 FOLDER = "cwd"  # where the conversation began
@@ -43,4 +43,39 @@ class Bookmark:
     state: Mapping[str, Any]
 
 
-Remark = Described | Abandoned | Bookmark
+@dataclass(frozen=True, slots=True)
+class Stamped:
+    """A folder's file has been read to its end. While its `stamp` stays the same, it need not be read again."""
+
+    file: str
+    stamp: int
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A folder's file is as it was when it was stamped. These are its sources."""
+
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A folder's sources start with `prefix`. These documents came from it, and their files are gone."""
+
+    prefix: str
+    gone: tuple[str, ...]
+
+
+Remark = Described | Abandoned | Bookmark | Stamped | Unread | Listed
+
+
+class StoredFile(NamedTuple):
+    """What an earlier import made of a file."""
+
+    sources: tuple[str, ...]
+    message_ids: Iterable[str]
+
+
+class StoredDocument(NamedTuple):
+    source: str
+    opening: str

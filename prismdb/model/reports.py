@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 from prismdb.model.errors import PrismError
 from prismdb.model.message import Skipped
@@ -12,12 +12,21 @@ T = TypeVar("T")
 Progress = Callable[[str, int, int | None], None]  # a stage, how much of it is done, and of how much
 
 
+@dataclass(frozen=True, slots=True)
+class SourceChange:
+    """What an import did to a source that was already stored. All but one that has "returned" are now hidden."""
+
+    kind: Literal["gone", "renamed", "returned", "superseded"]
+    source: str
+    successor: str | None = None  # the new name of one that was renamed
+
+
 @dataclass(init=False)
 class AddReport:
     """`pending` counts the scope's passages that still wait for a vector, and `error` says what stopped the work.
 
     `redacted` counts the credentials that were replaced in what was stored, and `unredacted` the messages that the
-    file already held with theirs. `hidden` counts stored messages that a log has since taken back.
+    file already held with theirs. `hidden` counts the stored messages that an import hid; see also `changes`.
     Inside a batch, the report is filled in when the batch commits.
     """
 
@@ -32,6 +41,7 @@ class AddReport:
     error: str | None
     pointers: list[Pointer] = field(repr=False)
     skips: list[Skipped] = field(repr=False)
+    changes: list[SourceChange] = field(repr=False)
 
     if not TYPE_CHECKING:
 

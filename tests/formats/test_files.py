@@ -165,7 +165,7 @@ def test_a_later_export_under_another_name_adds_only_its_new_turns(db, embedder,
     later = [chatgpt("c", *turns, title="Renamed")]
     report = db.add_file(write("june.zip", zipped({"conversations.json": later})))
     assert (report.added, report.revised, report.unchanged) == (3, 0, 6)
-    assert embedder.seen == turns[6:]
+    assert sorted(embedder.seen) == turns[6:]
     assert db.search("number 8", mode="text")[0].timestamp.year == 2023
 
 

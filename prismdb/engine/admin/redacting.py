@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from prismdb.engine.admin.records import records_of, replay
 from prismdb.engine.store.transaction import Transaction
+from prismdb.engine.write.bookmarks import carry_bookmarks
 from prismdb.engine.write.copies import drop_stale_packs
 from prismdb.engine.write.erasure import replace_with_vectors
 from prismdb.engine.write.operations import Operation
@@ -38,6 +39,7 @@ class Redact(Operation[RedactionReport]):
             new = Catalog(self.scope, old.language)
             replay(records, Indexes(new), transaction.settings.span_bytes)
             drop_stale_packs(new)
+            carry_bookmarks(old, new)
             replace_with_vectors(transaction, new, indexes.vectors, old.texts.by_key.first(new.passages.text_key))
         return rewrite.report
 

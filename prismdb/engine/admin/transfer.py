@@ -13,6 +13,7 @@ from typing import Any
 from prismdb.engine.admin.records import records_of, replay
 from prismdb.engine.store.store import Store
 from prismdb.engine.store.transaction import Transaction
+from prismdb.engine.write.bookmarks import carry_bookmarks
 from prismdb.model.capsule import format_id, parse_id, scope_hash
 from prismdb.model.catalog import Catalog
 from prismdb.model.errors import InputError, PrismError, StorageError, no_such_scope
@@ -137,5 +138,6 @@ def recut(store: Store, settings: Settings) -> None:
         language = transaction.settings.language
         transaction.settings, transaction.rewritten = replace(settings, language=language), True
         for scope in store.head.scopes:
-            records = records_of(store.read_apart(transaction.lease, scope))
-            replay(records, transaction.replace(Catalog(scope, language)), settings.span_bytes)
+            old, new = store.read_apart(transaction.lease, scope), transaction.replace(Catalog(scope, language))
+            replay(records_of(old), new, settings.span_bytes)
+            carry_bookmarks(old.catalog, new.catalog)

@@ -50,7 +50,9 @@ def embed_step(store: Store, embedder: CheckedEmbedder, scope: str, run: Run, ad
     with store.reading(scope) as indexes:
         embedder.check_name(store.settings)
         catalog, rows = indexes.catalog, backlog.unembedded(indexes)
-        rows = rows[~np.isin(catalog.passages.text_key[rows], list(run.failed))][:_EMBED_STEP]
+        rows = backlog.most_wanted(
+            catalog, rows[~np.isin(catalog.passages.text_key[rows], list(run.failed))], _EMBED_STEP
+        )
         passages = dict(zip(catalog.passages.text_key[rows].tolist(), rows.tolist(), strict=True))
         embedded, settings, dimension = Embedded(), store.settings, catalog.dimension
         hidings = len(catalog.visibility)

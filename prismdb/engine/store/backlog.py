@@ -11,12 +11,15 @@ from prismdb.indexes.vector import GRAPH_FROM
 from prismdb.model.capsule import text_key
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints
+from prismdb.model.message import SYSTEM, TOOL_CALL, TOOL_RESULT, USER
 from prismdb.model.reports import Backlog
 from prismdb.storage.log import ScopeState
 from prismdb.storage.schema import Settings
 
 BLANK = text_key("")  # white space has no meaning to embed
 _ATTEMPTS = 2
+_PROSE = 1
+_TURNS = {USER: 0, SYSTEM: 2, TOOL_CALL: 2, TOOL_RESULT: 3}
 _LEAST_SNAPSHOT_LAG = 2_048
 _SNAPSHOT_LAG_SHARE = 0.02
 
@@ -51,6 +54,17 @@ def unembedded(indexes: Indexes) -> Ints:
         return rows
 
     return indexes.memo(unembedded, find)
+
+
+def most_wanted(catalog: Catalog, passages: Ints, count: int) -> Ints:
+    """The first to embed: people's words, then other prose, then tools' calls and last their output; newest first."""
+    messages, owners = catalog.messages, catalog.passages.message[passages]
+    turns = np.array([_TURNS.get(role, _PROSE) for role in messages.role.values])[messages.role.codes[owners]]
+    if len(passages) > count:  # which spares most of the sorting
+        soon = turns <= np.partition(turns, count)[count]
+        passages, owners, turns = passages[soon], owners[soon], turns[soon]
+    first: Ints = passages[np.lexsort((-owners, ~messages.time[owners], turns))[:count]]
+    return first
 
 
 def without_vectors(catalog: Catalog, keys: list[int]) -> list[int]:

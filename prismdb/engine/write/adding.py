@@ -2,59 +2,25 @@
 
 import json
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from prismdb.engine.store.store import Store
 from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write import appending
+from prismdb.engine.write.added import Added
 from prismdb.engine.write.appending import MessageAppender, Revision
 from prismdb.engine.write.checking import CheckedMessage, checked_size
 from prismdb.engine.write.copies import without_stale_pack
 from prismdb.engine.write.forgotten import fingerprint, made_up_id
-from prismdb.engine.write.operations import Operation, Written
+from prismdb.engine.write.operations import Operation
 from prismdb.engine.write.remarking import apply_remarks
 from prismdb.engine.write.repeats import Source
 from prismdb.model.catalog import Catalog, Description, Details
-from prismdb.model.message import DOCUMENT, Skipped
-from prismdb.model.pointer import Pointer
+from prismdb.model.message import DOCUMENT, DOCUMENT_ID, Skipped
 from prismdb.model.remarks import TITLE, Remark
-from prismdb.model.reports import AddReport
 from prismdb.model.times import INSTANT, UNDATED, MessageDate
-
-
-class Added(NamedTuple):
-    """There is a pointer for each message that was added, revised or found unchanged."""
-
-    added: int
-    revised: int
-    pointers: list[Pointer]
-    skips: list[Skipped]
-    redacted: int
-    unredacted: int
-    hidden: int
-
-    @property
-    def unchanged(self) -> int:
-        return len(self.pointers) - self.added - self.revised
-
-
-def report_of(written: Future[Written[Added]]) -> AddReport:
-    """A report that is filled in when the messages are committed, which in a batch is later."""
-    report = AddReport()
-
-    def fill(_: object) -> None:
-        results, report.pending, report.error = written.result()
-        for name in ("added", "revised", "unchanged", "redacted", "unredacted", "hidden"):
-            setattr(report, name, sum(getattr(each, name) for each in results))
-        report.pointers = [pointer for each in results for pointer in each.pointers]
-        report.skips = [skip for each in results for skip in each.skips]
-        report.skipped = len(report.skips)
-
-    written.add_done_callback(fill)
-    return report
 
 
 @dataclass(frozen=True)
@@ -129,14 +95,14 @@ class AddMessages(Operation[Added]):
                     revised, redacted = revised + 1, redacted + new.redacted
                 unredacted += any(count for _, count in _once_redacted(catalog, new, latest))
         appender.finish()
-        hidden = apply_remarks(indexes, self.remarks)
+        apply_remarks(indexes, self.remarks)
         for source, description in self.descriptions.items():
             if catalog.source_rows.get(source) in catalog.newest:
                 appending.append_description(indexes, source, description)
             else:
                 skips.append(Skipped("title of a source with no messages", source))
         pointers = [catalog.pointer(row, 0, len(catalog.content(row))) for row in rows]
-        return Added(added, revised, pointers, skips, redacted, unredacted, hidden)
+        return Added(added, revised, pointers, skips, redacted, unredacted)
 
     def _revise(
         self,
@@ -190,6 +156,8 @@ class AddMessages(Operation[Added]):
             return new.repeats == "forgotten"
         if self.revive or not forgotten or new.id is None or (latest and latest.digest == new.digest):
             return False
+        if latest is None and any(each in forgotten for each in new.other_fingerprints):
+            return True
         content = None if self.imported and latest is None else new.digest
         return fingerprint(self.scope, new.source, new.id, content) in forgotten
 
@@ -197,7 +165,8 @@ class AddMessages(Operation[Added]):
         if new.repeats:
             return True
         if (latest.digest, latest.role) == (new.digest, new.role):
-            return not new.places or Details.unpacked(latest.details).places == new.places
+            is_redated = self.imported and new.id == DOCUMENT_ID and new.time not in (None, latest.date.time)
+            return not is_redated and (not new.places or Details.unpacked(latest.details).places == new.places)
         # A revision would leave the credential where it is, and make it look as if it were gone.
         if latest.role == new.role and next(_once_redacted(catalog, new, latest), (None, 0))[0] == new.text:
             return True

@@ -34,7 +34,9 @@ class CheckedMessage:
     failed: bool
     redacted: int = 0  # how many credentials were replaced
     redactor: Redactor | None = None  # that found them, if there were any
-    former_id: str | None = None  # under which an import that redacted nothing stored it
+    former_id: str | None = None  # under which an earlier import may have stored it, and which it then keeps
+    former: tuple[str, str] | None = None  # the source and id of what it supersedes
+    other_fingerprints: tuple[int, ...] = ()  # under which it may have been forgotten
     repeats: Literal["stored", "forgotten"] | None = None  # such a message changes nothing
     _cut: tuple[int, list[Span]] | None = field(default=None, init=False)
 

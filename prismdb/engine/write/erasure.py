@@ -71,7 +71,8 @@ def _surviving_rows(
     """The rows that may stay, of the tables where references alone do not decide."""
     is_last = np.isin(np.arange(len(old.descriptions)), list(old.description_rows.values()))
     yield old.descriptions, is_last & has_messages[old.descriptions.source]
-    yield old.bookmarks, has_messages[old.bookmarks.source]
+    files = old.bookmarks.file  # one that has lost a message is read again, which reports that
+    yield old.bookmarks, ~np.isin(files, files[np.isin(old.bookmarks.source, old.messages.source[erased])])
     yield old.messages, ~erased
     notes = old.passages.id[old.notes.passage]
     survives = ~np.isin(notes, old.parts.capsule[erased[old.parts.message]]) & ~np.isin(notes, erased_notes)

@@ -5,6 +5,7 @@ import numpy as np
 from prismdb.model.capsule import key_of, scope_hash
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Mask
+from prismdb.model.message import DOCUMENT_ID
 
 
 def made_up_id(position: int, role: str, digest: int) -> str:
@@ -22,12 +23,20 @@ def fingerprint_of_words(scope: str, source: str, role: str, text: str, time: in
     return key_of("forgotten words", scope, source, role, text.strip(), time)
 
 
+def fingerprint_in_folder(scope: str, prefix: str, digest: int) -> int:
+    """By this a document is known when it comes back to a folder under another name."""
+    return key_of("forgotten in a folder", scope, prefix, digest)
+
+
 def fingerprints(catalog: Catalog, erased: Mask) -> dict[int, int]:
     """Each with a hash of the scope's name, by which they can be told from other scopes' once it is gone."""
     messages, found = catalog.messages, []
     for row in np.flatnonzero(erased).tolist():
         source, digest = (catalog.scope, catalog.sources.name[messages.source[row]]), int(messages.digest[row])
         found += [fingerprint(*source, messages.id[row], each) for each in (None, digest)]
+        if messages.id[row] == DOCUMENT_ID:
+            prefixes = (source[1][: at + 1] for at, character in enumerate(source[1]) if character == "/")
+            found += [fingerprint_in_folder(catalog.scope, prefix, digest) for prefix in prefixes]
         times = [None] if messages.stamped[row] else [None, int(messages.time[row])]
         found += [fingerprint_of_words(*source, messages.role[row], catalog.content(row), time) for time in times]
     return dict.fromkeys(found, scope_hash(catalog.scope))

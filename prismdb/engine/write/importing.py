@@ -1,19 +1,32 @@
 """A stream of imported records as writes of bounded size, so that other writers get their turn between them."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from prismdb.engine.write.adding import AddMessages
+from prismdb.engine.write.bookmarks import Bookmarker
 from prismdb.engine.write.checking import CheckedMessage, checked_message, checked_metadata
+from prismdb.engine.write.forgotten import fingerprint, fingerprint_in_folder
+from prismdb.engine.write.imported import ImportMessages
+from prismdb.formats.common.blobs import without_base64
 from prismdb.ingest.redaction import TOOL_ROLES, Redactor
 from prismdb.model import limits
 from prismdb.model.capsule import format_id, key_of
 from prismdb.model.errors import InputError
-from prismdb.model.message import Found, Message, Skipped
-from prismdb.model.remarks import AGENT_LOG, FOLDER, TITLE, Bookmark, Described, Remark
+from prismdb.model.message import DOCUMENT_ID, Former, Found, Message, Skipped
+from prismdb.model.remarks import (
+    AGENT_LOG,
+    FOLDER,
+    TITLE,
+    Abandoned,
+    Bookmark,
+    Described,
+    Listed,
+    Remark,
+    Stamped,
+    Unread,
+)
 
 
 @dataclass(frozen=True)
@@ -28,86 +41,130 @@ class ImportOptions:
     group_messages: int
     group_bytes: int
 
-    def bookmarked(self, file: str) -> str:
-        """Under another source's name, a file has not been read."""
-        return format_id(key_of(os.fsencode(file), self.source))
+    def bookmarker(self, reading: Mapping[str, Any]) -> Bookmarker:
+        """`reading` has the readers' own options."""
+        return Bookmarker(self.source, key_of(ascii((self.metadata, self.folder, self.redact, reading))))
+
+
+@dataclass
+class _Group:
+    messages: list[CheckedMessage] = field(default_factory=list)
+    skips: list[Skipped] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
+    superseded: dict[str, bool] = field(default_factory=dict)
+    size: int = 0
+
+
+@dataclass
+class _File:
+    """The sources of the messages since the last stamp, and those where they were stored before."""
+
+    sources: dict[str, None] = field(default_factory=dict)
+    formers: dict[str, None] = field(default_factory=dict)
 
 
 class Import:
-    def __init__(self, scope: str, options: ImportOptions) -> None:
-        self._scope, self._options = scope, options
+    def __init__(self, scope: str, options: ImportOptions, bookmarker: Bookmarker) -> None:
+        self._scope, self._options, self._bookmarker = scope, options, bookmarker
+        self._group, self._file = _Group(), _File()
+        self._listed: Listed | None = None
         self._facts: dict[str, dict[str, Any]] = {}  # by source
-        self._occurrences: Counter[int] = Counter()
-        self._unredacted_occurrences: Counter[int] = Counter()
+        self._ids, self._former_ids = _MadeUpIds(), _MadeUpIds()
 
-    def operations(self, records: Iterable[Found]) -> Iterator[AddMessages]:
+    def operations(self, records: Iterable[Found]) -> Iterator[ImportMessages]:
         """At least one, each within the limits. The records are read as the operations are taken."""
-        group: list[CheckedMessage] = []
-        others: list[Skipped | Remark] = []
-        size, options = 0, self._options
-        for record in self._checked(records):
-            if not isinstance(record, CheckedMessage):
-                others.append(record)
+        refused, any_stored = None, False
+        for record in records:
+            if not isinstance(record, tuple):
+                self._note(record)
                 continue
-            weight = len(record.text.encode()) + len(record.details)
-            if group and (len(group) >= options.group_messages or size + weight > options.group_bytes):
-                yield self._operation(group, others)
-                group, others, size = [], [], 0
-            group.append(record)
-            size += weight
-        yield self._operation(group, others)
+            source, message = record
+            try:
+                new = self._checked(limits.checked_name("source", source), message)
+            except InputError as error:
+                refused = error
+                self._note(Skipped("cannot be stored", f"{source:.200}, message {message.id!s:.80}: {error}"))
+                continue
+            any_stored, weight = True, len(new.text.encode()) + len(new.details)
+            if self._is_full(weight):
+                yield self._operation()
+            self._group.messages.append(new)
+            self._group.size += weight
+            self._file.sources[new.source] = None
+        if refused and not (any_stored or any(isinstance(each, Unread) for each in self._group.remarks)):
+            raise refused
+        self._end_file()
+        yield self._operation()
 
-    def _operation(self, group: list[CheckedMessage], others: list[Skipped | Remark]) -> AddMessages:
+    def _is_full(self, weight: int) -> bool:
+        group, options = self._group, self._options
+        is_over = len(group.messages) >= options.group_messages or group.size + weight > options.group_bytes
+        return is_over and bool(group.messages)
+
+    def _operation(self) -> ImportMessages:
         """Each source is described in the commit that has its messages, so none is ever seen without its project."""
-        options, remarks = self._options, [each for each in others if not isinstance(each, Skipped)]
+        options, group, self._group = self._options, self._group, _Group()
         default = {FOLDER: options.folder} if options.folder else {}
-        sources = dict.fromkeys(each.source for each in (*group, *remarks))
+        described = [each for each in group.remarks if isinstance(each, Described)]
+        sources = dict.fromkeys([each.source for each in group.messages] + [each.source for each in described])
         facts = ((source, default | self._facts.get(source, {})) for source in sources)
-        return AddMessages(
+        return ImportMessages(
             self._scope,
-            group,
-            [each for each in others if isinstance(each, Skipped)],
+            group.messages,
+            group.skips,
             imported=True,
             revive=options.revive,
             callers_keys=options.metadata,
             remarks=[
                 *(Described(source, None, metadata) for source, metadata in facts if metadata),
-                *(each for each in remarks if not isinstance(each, Described)),
+                *(each for each in group.remarks if not isinstance(each, Described)),
             ],
+            gone=self._listed.gone if self._listed else (),
+            superseded=group.superseded,
         )
 
-    def _checked(self, records: Iterable[Found]) -> Iterator[CheckedMessage | Skipped | Remark]:
-        refused, any_stored = None, False
-        for record in records:
-            if not isinstance(record, tuple):
-                yield record if isinstance(record, Skipped) else self._noted(record)
-                continue
-            source, message = record
-            try:
-                new = self._checked_message(limits.checked_name("source", source), message)
-            except InputError as error:
-                refused = error
-                yield Skipped("cannot be stored", f"{source:.200}, message {message.id!s:.80}: {error}")
-                continue
-            any_stored = True
-            yield new
-        if refused and not any_stored:
-            raise refused
+    def _note(self, record: Skipped | Remark) -> None:
+        remarks = self._group.remarks
+        if isinstance(record, Described | Abandoned | Bookmark):
+            record = replace(record, source=limits.checked_text("source", record.source, len(record.source)))
+        match record:
+            case Skipped():
+                self._group.skips.append(record)
+            case Listed():
+                self._listed = record
+            case Stamped():
+                remarks += [self._bookmarker.of_file(record, source) for source in self._file.sources]
+                self._end_file()
+            case Bookmark():
+                remarks.append(self._bookmarker.of_log(record))
+            case Described():
+                self._learn(record)
+                remarks.append(record)
+            case _:
+                remarks.append(record)
 
-    def _noted(self, remark: Remark) -> Remark:
-        remark = replace(remark, source=limits.checked_text("source", remark.source, len(remark.source)))
-        if isinstance(remark, Bookmark):
-            return replace(remark, file=self._options.bookmarked(remark.file))
-        if isinstance(remark, Described):
-            known = self._facts.setdefault(remark.source, {})
-            known |= checked_metadata({key: value for key, value in remark.metadata.items() if value is not None})
-            known |= {AGENT_LOG: True} if remark.from_agent_log else {}
-            if title := remark.title:
-                title = Redactor(keys_only=AGENT_LOG not in known).value(title) if self._options.redact else title
-                known |= checked_metadata({TITLE: title[: limits.NAME_CHARS]})
-        return remark
+    def _end_file(self) -> None:
+        """An old copy is hidden only once all that replaces it is stored."""
+        self._group.superseded |= {source: source in self._file.sources for source in self._file.formers}
+        self._file = _File()
 
-    def _checked_message(self, source: str, message: Message) -> CheckedMessage:
+    def _learn(self, remark: Described) -> None:
+        known = self._facts.setdefault(remark.source, {})
+        known |= checked_metadata({key: value for key, value in remark.metadata.items() if value is not None})
+        known |= {AGENT_LOG: True} if remark.from_agent_log else {}
+        if title := remark.title:
+            title = Redactor(keys_only=AGENT_LOG not in known).value(title) if self._options.redact else title
+            known |= checked_metadata({TITLE: title[: limits.NAME_CHARS]})
+
+    def _checked(self, source: str, message: Message) -> CheckedMessage:
+        new = self._redacted(source, message)
+        if message.formerly:
+            self._recall_former(new, message.formerly)
+        if self._listed and new.id == DOCUMENT_ID:
+            new.other_fingerprints += (fingerprint_in_folder(self._scope, self._listed.prefix, new.digest),)
+        return new
+
+    def _redacted(self, source: str, message: Message) -> CheckedMessage:
         options = self._options
         redactor = Redactor(keys_only=message.role not in TOOL_ROLES and AGENT_LOG not in self._facts.get(source, ()))
         if message.id is not None:
@@ -117,12 +174,30 @@ class Import:
         if clean.redacted:
             exact = checked_message(source, message, options.metadata)
             new = clean if options.redact else exact
-            new.former_id = _id_of(exact, self._unredacted_occurrences)
-        new.id = _id_of(clean, self._occurrences)
+            new.former_id = None if message.formerly else self._former_ids.next(source, exact.role, exact.digest)
+        new.id = self._ids.next(source, clean.role, clean.digest)
         return new
 
+    def _recall_former(self, new: CheckedMessage, former: Former) -> None:
+        """Within its source a message keeps its old id, and so is revised."""
+        source, text = (
+            limits.checked_text("a former message", each, len(each)) for each in (former.source, former.text)
+        )
+        former_id = former.id or self._former_ids.next(source, former.role, key_of(without_base64(text)))
+        if source == new.source and former_id != DOCUMENT_ID:
+            new.former_id = former_id
+        else:
+            new.former, new.other_fingerprints = (source, former_id), (fingerprint(self._scope, source, former_id),)
+            self._file.formers[source] = None
 
-def _id_of(new: CheckedMessage, occurrences: Counter[int]) -> str:
-    content = key_of(new.source, new.role, new.digest)
-    occurrences[content] += 1
-    return format_id(key_of(content, occurrences[content]))
+
+class _MadeUpIds:
+    """For messages that have none: a hash of their words, and of how often those have come."""
+
+    def __init__(self) -> None:
+        self._occurrences: Counter[int] = Counter()
+
+    def next(self, source: str, role: str, digest: int) -> str:
+        content = key_of(source, role, digest)
+        self._occurrences[content] += 1
+        return format_id(key_of(content, self._occurrences[content]))

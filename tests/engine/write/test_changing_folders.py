@@ -1,0 +1,198 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import prismdb
+from prismdb import SourceChange
+from prismdb.formats.common import containers
+from tests.agent_logs import Log
+
+LEASE = "".join(
+    f"Clause {number} of the lease says that the tenant waters plant {number}.\n\n" * 4 for number in range(12)
+)
+
+
+@pytest.fixture
+def notes(tmp_path):
+    (folder := tmp_path / "notes" / "home").mkdir(parents=True)
+    (folder / "lease.md").write_text(LEASE)
+    (folder.parent / "todo.txt").write_text("Buy milk.")
+    return folder.parent
+
+
+@pytest.fixture(params=[None, "mine"])
+def load(request, db, notes):
+    """Imports the folder, with or without a name of its own. Sources are given by what follows that."""
+    prefix = f"{request.param or notes}/"
+
+    def run(**options):
+        report = db.add_file(notes, source=request.param, **options)
+        run.changes = [
+            (each.kind, *(name.removeprefix(prefix) for name in (each.source, each.successor) if name))
+            for each in report.changes
+        ]
+        run.shown = sorted(name.removeprefix(prefix) for name in db.sources())
+        return report
+
+    run.prefix = prefix
+    run()
+    return run
+
+
+@pytest.mark.parametrize("moved", ["home", "home/lease.md"])
+def test_a_document_that_is_gone_is_hidden_and_returns_with_its_file(load, notes, tmp_path, moved):
+    (notes / moved).rename(tmp_path / "away")
+    assert load().hidden == 1
+    assert (load.changes, load.shown) == ([("gone", "home/lease.md")], ["todo.txt"])
+    assert not load().changes
+    (tmp_path / "away").rename(notes / moved)
+    assert load().added == 0
+    assert (load.changes, load.shown) == ([("returned", "home/lease.md")], ["home/lease.md", "todo.txt"])
+
+
+def test_a_rename_is_followed_with_its_title_notes_and_vectors(load, db, notes, embedder):
+    old = load.prefix + "home/lease.md"
+    db.describe(old, title="The flat")
+    db.add_capsule("Plants matter.", cites=db.messages(old)[0].pointer.with_range(0, 6))
+    embedder.seen.clear()
+    (notes / "home" / "lease.md").rename(notes / "flat.md")
+    load(group_messages=1)
+    assert (load.changes, load.shown) == ([("renamed", "home/lease.md", "flat.md")], ["flat.md", "todo.txt"])
+    [note] = db.search("matter", mode="text")
+    assert (note.pointer.source, db.resolve(note.pointer)) == (load.prefix + "flat.md", "Clause")
+    assert db.recall("tenant").items[0].title == "The flat" and not any("Clause" in text for text in embedder.seen)
+
+
+def test_what_the_user_hid_stays_hidden_when_it_returns_or_is_renamed_and_edited(load, db, notes, embedder):
+    db.hide(source=load.prefix + "home/lease.md")
+    (notes / "home" / "lease.md").unlink()
+    load()
+    for name, text in [("home/lease.md", LEASE), ("flat.md", LEASE + "A secret addendum."), ("home/lease.md", LEASE)]:
+        for file in notes.rglob("*.md"):
+            file.unlink()
+        (notes / name).write_text(text)
+        load()
+        assert load.shown == ["todo.txt"]
+    assert "addendum" not in repr(embedder.seen)
+
+
+def test_what_the_user_forgot_stays_so_under_another_name(load, db, notes):
+    db.forget_source(load.prefix + "home/lease.md")
+    (notes / "home" / "lease.md").rename(notes / "flat.md")
+    assert [skip.reason for skip in load().skips] == ["forgotten earlier"]
+    assert load(revive=True).added == 1
+
+
+def test_a_gone_document_that_the_user_brings_back_stays(load, db, notes):
+    (notes / "todo.txt").write_text("")
+    load()
+    assert load.shown == ["home/lease.md"]
+    db.unhide(source=load.prefix + "todo.txt")
+    db.reindex()
+    assert not load().changes and "todo.txt" in load.shown
+
+
+def test_a_missing_empty_or_unreadable_folder_or_a_narrower_import_is_no_deletion(load, db, notes, monkeypatch):
+    before, scandir = db.sources(), os.scandir
+    assert not db.add_file(notes / "home", source=load.prefix + "home").changes
+    with monkeypatch.context() as patch:  # permissions do not bind root
+
+        def refusing(path):
+            if Path(path).name == "home":
+                raise PermissionError(13, "Permission denied")
+            return scandir(path)
+
+        patch.setattr(os, "scandir", refusing)
+        assert [skip.reason for skip in load().skips] == ["unreadable"]
+    shutil.rmtree(notes)
+    for prepare in (lambda: None, notes.mkdir, (notes / ".DS_Store").touch):
+        prepare()
+        with pytest.raises(prismdb.InputError):
+            load()
+    assert db.sources() == before
+
+
+def test_two_folders_under_one_name_leave_each_other_alone(db, notes, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "plan.md").write_text("Go north.")
+    for folder in (notes, tmp_path / "other", notes):
+        assert not db.add_file(folder, source="mine").changes
+    assert len(db.sources()) == 3
+
+
+def test_logs_chats_mail_and_archives_are_never_hidden(db, notes):
+    log = Log(notes / "shop", "/w/shop").user("Fix it.")
+    (saved := log.path.with_suffix("") / "tool-results").mkdir(parents=True)
+    (saved / "out.txt").write_text("Done.")
+    (notes / "shop" / "chat.csv").write_text("speaker,text\nAda,Hello.\n")
+    (notes / "shop" / "server.log").write_text("Started.")
+    (notes / "shop" / "hi.eml").write_text("From: ada@example.com\nSubject: Hi\nMessage-ID: <1@x>\n\nHello.\n")
+    shutil.make_archive(notes / "shop" / "old", "zip", notes / "home")
+    db.add_file(notes)
+    shutil.rmtree(notes / "shop")
+    assert not db.add_file(notes).changes and len(db.sources()) == 8
+
+
+def test_unchanged_files_are_not_read_again(load, db, notes, monkeypatch, path):
+    opened, open_file = set(), containers.open_file
+    monkeypatch.setattr(containers, "open_file", lambda file: opened.add(file.name) or open_file(file))
+    before, report = path.read_bytes(), load()
+    assert (opened, report.unchanged, path.read_bytes() == before) == (set(), 2, True)
+    assert sorted(map(db.resolve, report.pointers)) == ["Buy milk.", LEASE]
+
+    status = (notes / "todo.txt").stat()
+    (notes / "todo.txt").write_text("Buy eggs.")
+    os.utime(notes / "todo.txt", ns=(status.st_atime_ns, status.st_mtime_ns))
+    report = load()
+    assert (opened, report.revised, report.unchanged) == ({"todo.txt"}, 1, 1)
+    assert load(metadata={"team": "a"}).revised == 2
+
+
+def test_a_fork_of_a_log_that_is_left_unread_repeats_none_of_it(db, tmp_path):
+    log = Log(tmp_path / "logs", "/w/shop").user("Fix it.").assistant("Fixed.")
+    db.add_file(log.path.parent)
+    fork = Log(log.path.parent, "/w/shop", 2)
+    fork.path.write_text(log.path.read_text().replace(log.session, fork.session))
+    fork.last, fork._count = log.last, 2
+    fork.user("And the other?")
+    assert db.add_file(log.path.parent).added == 1
+
+
+def test_a_stored_note_gains_its_date(db, tmp_path):
+    (note := tmp_path / "2024-03-06.md").write_text("Rain.")
+    db.add_file(shutil.copy(note, tmp_path / "undated.md"), source="note")
+    assert [db.add_file(note, source="note").revised for _ in range(2)] == [1, 0]
+    assert db.messages("note")[0].timestamp.date().isoformat() == "2024-03-06"
+
+
+CHAT = "25/04/2024, 09:15 - Ada: The vet is at nine.\n25/04/2024, 09:16 - Ben: Do not feed him.\n"
+MAIL = "From: Ada <ada@example.com>\nDate: Thu, 25 Apr 2024 09:15:00 +0200\nSubject: Vet\n\nDo not feed him.\n"
+
+
+@pytest.mark.parametrize("source", [None, "mine"])
+@pytest.mark.parametrize("then", ["kept", "hidden", "forgotten"])
+@pytest.mark.parametrize(("name", "text"), [("chat.txt", CHAT), ("vet.eml", MAIL)])
+def test_a_raw_document_is_superseded_by_its_messages(db, tmp_path, name, text, then, source):
+    (file := tmp_path / name).write_text(text)
+    old = db.add_file(file, format="text", source=source).pointers[0].source
+    {"kept": lambda: None, "hidden": lambda: db.hide(source=old), "forgotten": lambda: db.forget_source(old)}[then]()
+    report = db.add_file(file, source=source, group_messages=1)
+    found = [(hit.role, hit.timestamp.day) for hit in db.search("feed", mode="text")]
+    assert found == [("user", 25)] * (then == "kept")
+    assert report.changes == [SourceChange("superseded", old)] * (then != "forgotten")
+    assert bool(report.added) == (then != "forgotten")
+    again = db.add_file(file, source=source)
+    assert not (again.added or again.changes)
+
+
+def test_peoples_words_are_embedded_first_and_newest_first_and_tool_output_last(path, embedder):
+    roles = ["tool", "assistant", "user", "tool_call", "user", "assistant"]
+    days = [6, 1, 4, 5, 2, 3]
+    with prismdb.open(path, embedder=embedder, maintenance="manual") as db:
+        for role, day in zip(roles, days, strict=True):
+            db.add({"role": role, "content": f"day {day}", "timestamp": f"2024-03-0{day}"})
+        while not db.maintain(budget=7).done:
+            pass
+    assert [text for text in embedder.seen if text.startswith("day ")] == [f"day {day}" for day in (4, 2, 3, 1, 5, 6)]
