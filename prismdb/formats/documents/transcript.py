@@ -2,26 +2,31 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
-
-import webvtt
-from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.documents.document import LABEL_CHARS, document
 from prismdb.model.message import Found, Skipped
 
+MALFORMED = "malformed cue"
+
 # A long turn gets a new cue time at the first sentence end after this many characters, or else at twice as many.
 _TURN_CHARS = 600
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>]*+)>")
-_TAG = re.compile(r"</?[a-zA-Z0-9][^<>]*+>")
+# Only these are markup: "<inaudible>" and "a <b and c> d" are words.
+_TAG = re.compile(
+    r"</?(?:[bcisuv]|em|strong|ruby|rt|font|span|lang)(?:\.[^\s<>]*+)?>|<(?:font|span|lang)[ .][^<>]*+>|<\d++:[\d:.]++>",
+    re.IGNORECASE,
+)
+_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _NAME_PREFIX = re.compile(r"([^\s:.!?][^:!?]{0,59}): (.+)")
 _NAME_WORDS = 5
-_NOT_CUES = ("WEBVTT", "NOTE", "STYLE", "REGION")
-_TIME = r"(?:[0-9]{1,10}:)?[0-5]?[0-9]:[0-5]?[0-9]\.[0-9]{1,3}"
-_TIMINGS = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
+_SETTINGS = ("WEBVTT", "STYLE", "REGION")
+_TITLED = re.compile(r"WEBVTT\W+\w")
+_TIME = r"(?:([0-9]{1,10}):)?([0-5]?[0-9]):([0-5]?[0-9])(?:[.,:][0-9]{1,6})?"
+_TIMINGS = re.compile(rf"{_TIME}\s*-{{1,3}}>\s*{_TIME}")
 
 
 class _Utterance(NamedTuple):
@@ -30,29 +35,48 @@ class _Utterance(NamedTuple):
     text: str
 
 
+class Cue(NamedTuple):
+    start: str
+    lines: list[str]
+
+
 def read(entry: Entry) -> Iterator[Found]:
-    # The parser passes over a malformed cue in silence, and takes a line of spaces for part of a cue.
-    lines = [line.strip() for line in entry.text.split("\n")]
-    malformed = {number for number, line in enumerate(lines, 1) if "-->" in line and not _TIMINGS.match(line)}
-    cleaned = "\n".join("-->" if number in malformed else line for number, line in enumerate(lines, 1))
-    try:
-        cues = webvtt.from_string(cleaned.lstrip())
-    except (MalformedFileError, MalformedCaptionError):
-        raise UnreadableError("invalid WebVTT", "it must start with the line WEBVTT") from None
-    utterances = [
-        utterance for cue in cues.captions for utterance in _utterances(cue.start.partition(".")[0], cue.raw_text)
-    ]
+    if not entry.opening.startswith("WEBVTT"):
+        raise UnreadableError("invalid WebVTT", "it must start with the line WEBVTT")
+    return transcript(entry, _cues(entry))
+
+
+def transcript(entry: Entry, parts: Iterable[Cue | Skipped]) -> Iterator[Found]:
+    found = list(parts)
+    cues = (each for each in found if isinstance(each, Cue))
+    utterances = [utterance for cue in cues for utterance in _utterances(cue.start, "\n".join(cue.lines))]
     yield document(entry, _turns(_with_prefixed_names(utterances)))
-    for number in sorted(malformed.union(_untimed(lines))):
-        yield Skipped("malformed cue", f"{entry.label} line {number}")
+    yield from (each for each in found if isinstance(each, Skipped))
 
 
-def _untimed(lines: list[str]) -> Iterator[int]:
-    """Where text starts that belongs to no cue, as after a blank line inside one."""
-    for is_text, numbered in groupby(enumerate(lines, 1), key=lambda each: bool(each[1])):
-        numbers, block = zip(*numbered, strict=True)
-        if is_text and not block[0].startswith(_NOT_CUES) and not any("-->" in line for line in block):
-            yield numbers[0]
+def start_of(line: str) -> str | None:
+    """When a cue starts, if the line gives its times."""
+    times = _TIMINGS.match(line)
+    return ":".join(f"{int(part or 0):02}" for part in times.groups()[:3]) if times else None
+
+
+def _cues(entry: Entry) -> Iterator[Cue | Skipped]:
+    lines = enumerate(map(str.strip, entry.text.split("\n")), 1)
+    for block in (list(group) for is_text, group in groupby(lines, key=lambda each: bool(each[1])) if is_text):
+        cues: list[Cue] = []
+        untimed: list[str] = []
+        for _, line in block:
+            if start := start_of(line):
+                cues.append(Cue(start, []))
+            else:
+                (cues[-1].lines if cues else untimed).append(line)
+        yield from cues
+        number, first = block[0]
+        is_id = cues and len(untimed) == 1
+        if first.startswith("NOTE") or _TITLED.match(first):
+            yield Skipped("note in subtitles", f"{entry.label} line {number}")
+        elif untimed and not is_id and not first.startswith(_SETTINGS):
+            yield Skipped(MALFORMED, f"{entry.label} line {number}")
 
 
 def _utterances(start: str, cue: str) -> Iterator[_Utterance]:
@@ -63,7 +87,7 @@ def _utterances(start: str, cue: str) -> Iterator[_Utterance]:
 
 
 def _plain(marked_up: str) -> str:
-    return " ".join(html.unescape(_TAG.sub("", marked_up)).split())
+    return " ".join(html.unescape(_TAG.sub("", _BREAK.sub(" ", marked_up))).split())
 
 
 def _with_prefixed_names(utterances: list[_Utterance]) -> list[_Utterance]:
