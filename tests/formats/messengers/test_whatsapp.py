@@ -1,0 +1,105 @@
+import zipfile
+from datetime import datetime
+
+import pytest
+
+from prismdb import InputError
+from prismdb.formats.messengers.posts import NOTICE
+from prismdb.model.message import Former
+
+ENCRYPTED = "Messages and calls are end-to-end encrypted. No one outside of this chat can read or listen to them."
+
+
+def android(*lines):
+    return "".join(f"15/03/2024, 09:30 - {line}\n" for line in lines)
+
+
+def ios(*lines):
+    return "".join(f"[15/03/2024, 09:30:00] {line}\r\n" for line in lines)
+
+
+def addresses(found):
+    return [(source, message.id) for source, message in zip(found.sources, found.messages, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "\u200e[3/15/24, 9:05:00\u202fPM]",
+        "[15.03.24, 21:05:00]",
+        "[15-03-2024 21:05:00]",
+        "[15.3.2024 klo 21.05.00]",
+        "[2024/3/15 晚上9:05:00]",
+        "15/3/2024, 9:05 p. m. -",
+        "2024-03-15, 9:05 p.m. -",
+        "15.03.24, 9:05 abends -",
+        "2024. 3. 15. 오후 9:05 -",
+        "15/03/2024 à 21:05 -",
+        "15/3/2567 21:05 -",
+        "\u200f١٥\u200f/٣\u200f/٢٠٢٤، ٩:٠٥ م -",
+        "3/15/24, 9:05:00 PM:",
+    ],
+)
+def test_each_phones_style_gives_the_same_time(read, stamp):
+    found = read("_chat.txt", f"{stamp} Ada: Note: one\n\ntwo\n{stamp} Bob: ok\n")
+    assert [(each.name, each.content) for each in found.messages] == [("Ada", "Note: one\n\ntwo"), ("Bob", "ok")]
+    assert {each.timestamp for each in found.messages} == {datetime(2024, 3, 15, 21, 5)}
+
+
+def test_day_and_month_are_settled_by_the_file_or_the_caller(read):
+    def first_day(*days, text="hi", **options):
+        chat = "".join(f"{day}, 12:05 AM - Ada: {text}\n" for day in days)
+        return f"{read('chat.txt', chat, **options).messages[0].timestamp:%Y-%m-%d %H}"
+
+    assert first_day("3/4/24", "3/13/24") == first_day("3/4/24", "4/1/24") == "2024-03-04 00"
+    assert first_day("3/4/24", text="IMG-20240403-WA0001.jpg (file attached)\nLook") == "2024-04-03 00"
+    assert first_day("3/4/24", date_order="dmy") == first_day("3.4.24") == "2024-04-03 00"
+    with pytest.raises(InputError, match="date_order"):
+        first_day("3/4/24", "3/5/24")
+
+
+def test_notices_and_media_are_skipped(read, tmp_path):
+    notices = [ENCRYPTED, 'Ada created group "Rome: the plan"', "Bob: This message was deleted", "Bob: null"]
+    found = read("a.txt", android(*notices, "Bob: <Medien ausgeschlossen>", "Bob: <sigh>", "Meta AI: Hello"))
+    assert found.turns == [("user", "<sigh>"), ("assistant", "Hello")]
+    assert found.reasons == [NOTICE] * 4 + ["no text"]
+    assert found.remarks[0].title == "Rome: the plan"
+    assert found.messages[0].formerly == Former(str(tmp_path / "a.txt"), "document")
+    found = read("b.txt", ios("Ada: \u200eAda added Bob", "Ada: \u200eimage omitted", "~\u202fBob: The image omitted"))
+    assert [(each.name, each.content) for each in found.messages] == [("Bob", "The image omitted")]
+
+
+def test_a_colon_in_a_name_and_a_pasted_line_split_nothing(read):
+    pasted = "She wrote\n[14/03/2024, 08:00:00] Cy: no\n20/03/2024 at 10:30 - dentist"
+    found = read("WhatsApp Chat with Work_ Bob.txt", android("Work: Bob: hi", f"Ada: {pasted}"))
+    assert [(each.name, each.content) for each in found.messages] == [("Work: Bob", "hi"), ("Ada", pasted)]
+
+
+def test_a_later_export_has_the_same_addresses(read):
+    def lines(photo, edit, votes):
+        return [
+            "Ada: ok",
+            "Ada: ok",
+            f"Bob: {photo}\nOur cat",
+            f"Bob: Soon{edit}",
+            f"Ada: POLL:\nTea?\nOPTION: {votes}",
+        ]
+
+    earlier = android(ENCRYPTED, "Bob: Old", *lines("<Media omitted>", "", "Yes (0 votes)"))
+    later = lines("IMG-20240315-WA0001.jpg (file attached)", " <This message was edited>", "Yes (1 vote)")
+    before, after = read("WhatsApp Chat with Bob.txt", earlier), read("new/b.txt", android(*later, "Ada: New"))
+    assert addresses(before)[1:] == addresses(after)[:-1]
+    assert len(set(addresses(after))) == 6
+
+
+def test_a_group_is_known_by_its_name_whoever_joins(read, tmp_path):
+    def source(name, *lines):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr("_chat.txt", ios(*lines, "Ada: hi", "Bob: hi"))
+            archive.writestr("00000001-PHOTO.jpg", b"\xff\xd8\0")
+        return read(tmp_path / name).sources[0]
+
+    assert source("a.zip", f"Rome: \u200e{ENCRYPTED}") == source("WhatsApp Chat - Rome (2).zip", "Cy: hi")
+    assert source("WhatsApp Chat - Oslo.zip") == "whatsapp/Oslo"
+    assert source("WhatsApp Chat - Bob 2.zip") == source("b.zip") == "whatsapp/Ada, Bob"
+    assert read("c.txt", android("Ada: hi"), source="mine").sources == ["mine"]
