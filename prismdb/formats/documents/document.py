@@ -1,15 +1,25 @@
 """A document is one message under a fixed id, so that a changed file becomes its next revision."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from prismdb.formats.common.blobs import without_base64
-from prismdb.formats.common.entry import Entry, UnreadableError
+from prismdb.formats.common.entry import WHOLE_FILE_BYTES, Entry, UnreadableError
+from prismdb.formats.documents.dates import note_date
 from prismdb.model.limits import MESSAGE_CHARS
 from prismdb.model.message import DOCUMENT, Found, Message, Place
 
 DOCUMENT_ID = "document"
 LABEL_CHARS = 120
+
+# What programs put where the author gave no title.
+_NO_TITLE = re.compile(
+    r"(?:untitled|unknown|(?:word )?document|no title)?[ \d-]*|microsoft \w+ - .*|"
+    r".*\.(?:docx?|pdf|odt|rtf|txt|dvi|tex|indd|html?|xlsx?|pptx?)",
+    re.I,
+)
 
 
 class Outline:
@@ -24,7 +34,12 @@ class Outline:
         return " > ".join(filter(None, self._titles.values()))
 
 
-def document(entry: Entry, sections: Iterable[tuple[str, str]], metadata: Mapping[str, Any] | None = None) -> Found:
+def document(
+    entry: Entry,
+    sections: Iterable[tuple[str, str]],
+    metadata: Mapping[str, Any] | None = None,
+    date: datetime | None = None,
+) -> tuple[str, Message]:
     """The sections, each a label and its text, end to end."""
     texts: list[str] = []
     places: list[Place] = []
@@ -39,8 +54,23 @@ def document(entry: Entry, sections: Iterable[tuple[str, str]], metadata: Mappin
         raise UnreadableError("file too large", f"a document may have {MESSAGE_CHARS:,} characters; split it")
     if not any(map(str.strip, texts)):
         raise UnreadableError("no messages", "the document has no text")
-    return entry.source, Message(DOCUMENT, "".join(texts), DOCUMENT_ID, metadata=metadata or {}, places=tuple(places))
+    return entry.source, Message(
+        DOCUMENT, "".join(texts), DOCUMENT_ID, timestamp=date, metadata=metadata or {}, places=tuple(places)
+    )
+
+
+def contents(entry: Entry) -> bytes:
+    if entry.size > WHOLE_FILE_BYTES:
+        raise UnreadableError("file too large", f"it has {entry.size:,} bytes and the limit is {WHOLE_FILE_BYTES:,}")
+    with entry.open() as stream:
+        return stream.read(entry.size)
+
+
+def properties(title: str, **others: str) -> dict[str, str]:
+    """Those of a file's properties that someone filled in."""
+    fields = {"title": "" if _NO_TITLE.fullmatch(title.strip()) else title, **others}
+    return {key: " ".join(value.split()) for key, value in fields.items() if value.strip()}
 
 
 def read_text(entry: Entry) -> Iterator[Found]:
-    yield document(entry, [("", entry.text)])
+    yield document(entry, [("", entry.text)], date=note_date(entry, {}))

@@ -9,19 +9,21 @@ import yaml
 from markdown_it import MarkdownIt
 
 from prismdb.formats.common.entry import Entry
+from prismdb.formats.documents.dates import note_date
 from prismdb.formats.documents.document import LABEL_CHARS, Outline, document
 from prismdb.model.message import Found
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n+|\Z)", re.DOTALL)
 _FRONT_MATTER_CHARS = 65_536
 _FRONT_MATTER_DEPTH = 16
+_WORD = re.compile(r"\w+")
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 
 
 def read(entry: Entry) -> Iterator[Found]:
     metadata, body = _split_front_matter(entry.text)
-    yield document(entry, _sections(body), metadata)
+    yield document(entry, _sections(body), metadata, note_date(entry, metadata))
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
@@ -32,8 +34,20 @@ def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
         fields = yaml.load(match[1], yaml.BaseLoader) if match and _is_plain(match[1]) else None
     except yaml.YAMLError:
         fields = None
-    body = text[match.end() :] if match else ""
-    return (fields, body) if isinstance(fields, dict) and body.strip() else ({}, text)
+    if not match or not isinstance(fields, dict):
+        return {}, text
+    # YAML drops a repeated key, and takes the end of `title: Flat #3 is let` for a comment.
+    is_whole = set(_WORD.findall(match[1])) <= set(_words_in(fields))
+    body = text[match.end() :]
+    return fields, body if is_whole and body.strip() else text
+
+
+def _words_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from _WORD.findall(value)
+    else:
+        for each in value.items() if isinstance(value, dict) else value:
+            yield from _words_in(each)
 
 
 def _is_plain(front_matter: str) -> bool:

@@ -7,9 +7,11 @@ import zipfile
 from prismdb.formats.common.entry import Entry
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # also the wrapping of an encrypted .docx
-# What starts each mail of an mbox. Prose that starts with "From" has no weekday and time in these places.
+# What starts each mail of an mbox: a sender, a time as C prints it, and then headers. Prose has no such line.
 ENVELOPE = (
-    r"From [^\n]{0,300}?\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [^\n]{5,14}? \d?\d:\d\d[^\n]{0,60}\n(?=>?[!-9;-~]+[ :])"
+    r"From (?:\S{0,300}+ *|[^\n]{0,300}?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +"
+    r"(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d?\d:\d\d[^\n]{0,40})"
+    r"\r?\n(?=[\w-]{1,80}:[^\n]{0,2000}\n(?:[ \t]|[\w-]{1,80}:))"
 )
 
 _HEAD_BYTES = 65_536
@@ -53,7 +55,7 @@ def _is_mail(text: str) -> bool:
     block = _HEADERS.match(text)
     if not block or not _SENDER.search(headers := block[1]):
         return False
-    is_enveloped = block.start(1) > 0
+    is_enveloped = block.start(1) > 0 and ":" in text[: block.start(1)]
     return is_enveloped or bool(
         _TRANSPORT.search(headers) or (_MAIL_DATE.search(headers) and _ADDRESSED.search(headers))
     )

@@ -17,7 +17,8 @@ _TURN_CHARS = 600
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>]*+)>")
 # Only these are markup: "<inaudible>" and "a <b and c> d" are words.
 _TAG = re.compile(
-    r"</?(?:[bcisuv]|em|strong|ruby|rt|font|span|lang)(?:\.[^\s<>]*+)?>|<(?:font|span|lang)[ .][^<>]*+>|<\d++:[\d:.]++>",
+    r"</?(?:[bcisuv]|em|strong|ruby|rt|font|span|lang)(?:\.[^\s<>]*+)?>|<(?:font|span|lang)[ .][^<>]*+>|"
+    r"<\d++:[\d:.]++>",
     re.IGNORECASE,
 )
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)

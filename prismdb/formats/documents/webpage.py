@@ -8,12 +8,16 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.documents.document import Outline, document
-from prismdb.model.message import Found
+from prismdb.model.message import Found, Skipped
 
 NESTING = 10_000
 
+_HIDDEN = "hidden element"
+_TOOLTIP = "tooltip or page description"
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _UNSHOWN = {"head", "title", "script", "style", "template", "noscript", "iframe", "noframes", "datalist", "rp", "desc"}
+_CODE = {"script", "style"}
+_UNWRITTEN_VALUES = {"hidden", "password", "checkbox", "radio", "range", "color"}
 _PARAGRAPHS = "p pre blockquote ul ol dl table hr figure section article aside header footer nav main form address"
 _LINES = "div li dt dd tr caption figcaption details summary fieldset legend option center textarea text"
 _BREAKS = {
@@ -31,17 +35,20 @@ _NEEDS_NO_END = re.compile("area|base|br|col|dd|dt|embed|hr|img|input|li|link|me
 
 
 def read(entry: Entry) -> Iterator[Found]:
-    _refuse_deep_nesting(entry.text)
-    tree = LexborHTMLParser(entry.text)
-    page = _Page()
-    if tree.body:
-        page.render(tree.body)
+    tree = parsed(entry.text)
+    page = Page(tree)
     sections = page.sections()
     title_node = tree.css_first("head > title")
     title = " ".join(title_node.text().split()) if title_node else ""
     if title and not any(text.startswith(title) for _, text in sections[:2]):
         sections[0] = ("", f"{title}\n\n{sections[0][1]}")
     yield document(entry, sections, {"title": title} if title else None)
+    yield from page.skips(entry.label)
+
+
+def parsed(html: str) -> LexborHTMLParser:
+    _refuse_deep_nesting(html)
+    return LexborHTMLParser(html)
 
 
 def _refuse_deep_nesting(html: str) -> None:
@@ -59,19 +66,26 @@ def _refuse_deep_nesting(html: str) -> None:
                 raise UnreadableError("nested too deeply", f"over {NESTING:,} elements are open at once; close them")
 
 
-class _Page:
-    def __init__(self) -> None:
+class Page:
+    def __init__(self, tree: LexborHTMLParser) -> None:
         self._sections: list[tuple[str, list[str]]] = [("", [])]
         self._outline = Outline()
         self._gap = ""  # owed before the next text
         self._at_start = True  # of the page or a section, where no gap is owed
         self._preformatted = 0
         self._heading: tuple[LexborNode, int] | None = None
+        self._left_out = Counter({_TOOLTIP: len(tree.css('meta[name="description" i][content]'))})
+        if tree.body:
+            self._render(tree.body)
 
     def sections(self) -> list[tuple[str, str]]:
         return [(label, "".join(parts)) for label, parts in self._sections]
 
-    def render(self, root: LexborNode) -> None:
+    def skips(self, where: str) -> list[Skipped]:
+        """One for each kind, or a site's menus would fill the report."""
+        return [Skipped(reason, f"{where}: {count:,} in all") for reason, count in self._left_out.items() if count]
+
+    def _render(self, root: LexborNode) -> None:
         stack = [(root, True)]
         while stack:
             node, is_entering = stack.pop()
@@ -79,7 +93,9 @@ class _Page:
                 self._leave(node)
             elif node.is_text_node:
                 self._write(node.text_content or "")
-            elif node.is_element_node and not _is_hidden(node):
+            elif node.is_element_node and _is_hidden(node):
+                self._left_out[_HIDDEN] += _has_words(node)
+            elif node.is_element_node:
                 self._enter(node)
                 stack.append((node, False))
                 stack += [(child, True) for child in reversed(list(node.iter(include_text=True)))]
@@ -88,6 +104,9 @@ class _Page:
         tag = node.tag or ""
         self._widen_gap(_BREAKS.get(tag, ""))
         self._preformatted += tag == "pre"
+        self._left_out[_TOOLTIP] += bool(node.attributes.get("title"))
+        if words := _attribute_shown(node):
+            self._write(f" {words} ")
         if tag == "br":
             self._gap = "\n\n" if "\n" in self._gap else "\n"
         elif tag in _HEADINGS and not self._heading:
@@ -122,6 +141,25 @@ class _Page:
         if not self._at_start:
             self._sections[-1][1].append(self._gap)
         self._gap, self._at_start = "", True
+
+
+def _attribute_shown(node: LexborNode) -> str | None:
+    attributes = node.attributes
+    match node.tag:
+        case "img" | "area":
+            return attributes.get("alt")
+        case "input" if (attributes.get("type") or "").lower() not in _UNWRITTEN_VALUES:
+            return attributes.get("value") or attributes.get("placeholder") or attributes.get("alt")
+        case "textarea" | "option" if not node.child:
+            return attributes.get("placeholder") or attributes.get("label")
+        case "optgroup":
+            return attributes.get("label")
+    return None
+
+
+def _has_words(node: LexborNode) -> bool:
+    is_filled = node.tag == "template" or "srcdoc" in node.attributes  # what these hold is not among their children
+    return node.tag not in _CODE and (is_filled or bool(node.text().strip() or _attribute_shown(node)))
 
 
 def _is_hidden(node: LexborNode) -> bool:

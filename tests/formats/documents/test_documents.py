@@ -118,5 +118,55 @@ def test_a_malformed_cue_is_reported_with_its_line(read):
 
 
 def test_text_outside_any_cue_is_reported_with_its_line(read):
-    got = read("m.vtt", "WEBVTT\n\nNOTE no\n\n00:01.000 --> 00:02.000\nKept\n\nCut off\n")
+    got = read("m.vtt", "WEBVTT\n\nSTYLE\n\n00:01.000 --> 00:02.000\nKept\n\nCut off\n")
     assert (got.texts, got.reasons, got.skips[0].where[-6:]) == (["Kept\n\n"], ["malformed cue"], "line 8")
+
+
+def test_a_webvtt_note_is_counted_and_words_in_angle_brackets_are_kept(read):
+    got = read("m.vtt", cues("It is <inaudible> <b>late</b>."))
+    assert (got.texts, got.reasons) == (["It is <inaudible> late.\n\n"], ["note in subtitles"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}Ada: <font color=red>It is</font>\n42\n\n"
+        "2\n00:01:03,000 --> 00:01:04,000\nBo: No.",
+        "1\n00:00:01.000 --> 00:00:02.000\nAda: It is\n\n42\n2\n00:01:03.000 --> 00:01:04.000 X1:5\nBo: No.\n",
+        "0:00:01,5-->0:00:02,0\nAda: It is\n42\n0:01:03,0-->0:01:04,0\nBo: No.\n",
+    ],
+    ids=["styled", "dots and no blank lines", "no numbers"],
+)
+def test_srt_is_known_by_its_shape_and_read_as_turns(read, text):
+    got = read("film.txt", text.encode("utf-16"))
+    assert sections(got) == [("Ada, 00:00:01", "Ada: It is 42"), ("Bo, 00:01:03", "Bo: No.")]
+
+
+def test_html_keeps_what_attributes_show_and_counts_what_is_hidden(read):
+    got = read("p.html", "<p title=tip>I <img alt=love> it<input value=Ada><input type=password value=x><p hidden>no")
+    assert (got.texts, sorted(got.reasons)) == (["I love it Ada"], ["hidden element", "tooltip or page description"])
+
+
+@pytest.mark.parametrize("between", ["title: Flat #3 is let", "a: one\na: two"])
+def test_front_matter_stays_in_the_text_if_yaml_would_drop_words(read, between):
+    assert between in read("n.md", f"---\n{between}\n---\nBody").texts[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "front_matter", "order", "day"),
+    [
+        ("2020-01-01.md", "Created: 2024-03-06T09:30+01:00", None, "2024-03-06"),
+        ("2024-03-06.md", "date: '{{date}}'", None, "2024-03-06"),
+        ("n.md", "date: 06/03/2024", "dmy", "2024-03-06"),
+        *(("n.md", f"date: {date}", None, None) for date in ("06/03/2024", "March 2024", "2024-13-45", "[1]")),
+        *(
+            (name, "", None, "2024-03-06")
+            for name in ("2024-03-06 Standup.txt", "202403060930 x.md", "journal/2024/03/06.md", "March 6th, 2024.md")
+        ),
+        ("03-06-2024.txt", "", "mdy", "2024-03-06"),
+        *((name, "", None, None) for name in ("03-06-2024.txt", "invoice 20241399.md", "a20240306f.txt")),
+    ],
+)
+def test_a_note_is_dated_by_its_front_matter_or_else_its_name(read, name, front_matter, order, day):
+    [message] = read(name, f"---\n{front_matter}\n---\nBody", date_order=order).messages
+    assert (message.timestamp and message.timestamp.date().isoformat()) == day
