@@ -1,0 +1,63 @@
+"""An attachment, read as the file would be by itself."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import import_module
+from pathlib import PurePath
+
+from prismdb.formats.common.entry import Entry, UnreadableError
+from prismdb.formats.documents import document, shapes
+from prismdb.formats.mail.parts import Attachment, bytes_in, text_in
+from prismdb.model.message import Found, Message, Place, Skipped
+
+ATTACHMENT_BYTES = 32 * 2**20
+TEXT_BYTES = 2**20  # a longer text is a log or a table of data
+
+_READERS = {"pdf": "pdf", "docx": "word", "srt": "subtitles", ".pdf": "pdf", ".docx": "word", ".md": "markdown"}
+_READERS |= {".html": "webpage", ".htm": "webpage", ".vtt": "transcript"}
+_UNREAD = ("image/", "audio/", "video/", "font/")
+_UNREAD_ENDINGS = ("-signature", "pgp-keys", "rtf", "postscript")
+
+
+def read(entry: Entry, attachment: Attachment, source: str, mail: Message, where: str) -> Iterator[Found]:
+    """It is a document in the mail's thread, with the mail's sender and date."""
+    name, label = attachment.name, f"{where}, {attachment.name}"
+    try:
+        for found in _read(entry, attachment, label):
+            if not isinstance(found, tuple):
+                yield found
+                continue
+            file = found[1]
+            places = [Place(offset, f"{name}, {part}" if part else name) for offset, part in file.places]
+            places = places if places and places[0].offset == 0 else [Place(0, name), *places]
+            metadata = {**file.metadata, **mail.metadata, "attachment": name}
+            yield (
+                source,
+                replace(
+                    mail,
+                    role=file.role,
+                    content=file.content,
+                    id=f"{mail.id}/{name}",
+                    metadata=metadata,
+                    places=tuple(places),
+                ),
+            )
+    except UnreadableError as error:
+        yield Skipped("attachment not read", f"{label}: {error}")
+
+
+def _read(entry: Entry, attachment: Attachment, label: str) -> Iterator[Found]:
+    kind = attachment.mime.get_content_type()
+    if kind.startswith(_UNREAD) or kind.endswith(_UNREAD_ENDINGS):
+        raise UnreadableError("not a text file", kind)
+    data = bytes_in(attachment.mime)
+    is_text = kind.startswith("text/") and attachment.mime.get_content_charset()
+    data = text_in(attachment.mime).encode("utf-8-sig", "replace") if is_text and not data.startswith(b"%PDF") else data
+    file = Entry(
+        label, "", len(data), lambda: io.BytesIO(data), lambda share: None, entry.job, PurePath(attachment.name)
+    )
+    reader = _READERS.get(shapes.format_of(file) or (".html" if kind == "text/html" else file.suffix))
+    if len(data) > (limit := ATTACHMENT_BYTES if reader in ("pdf", "word") else TEXT_BYTES):
+        raise UnreadableError("file too large", f"the limit is {limit:,} bytes; save it and add it as a file")
+    yield from import_module(f"prismdb.formats.documents.{reader}").read(file) if reader else document.read_text(file)

@@ -1,0 +1,162 @@
+import base64
+import zipfile
+
+import pytest
+
+from prismdb.formats.mail import mailbox
+from prismdb.model.errors import InputError
+from prismdb.model.message import Former
+
+ASKED = "Can we meet on Friday?\n\nAnd who brings the keys?"
+OUTLOOK = "________________________________\nFrom: Ada\nSent: Friday, March 1, 2024 9:00\nTo: Bo\nSubject: Plans\n\n"
+
+
+def mail(day, body, *headers, to=None, subject=None):
+    """The mail of that day of March, which may reply `to` another."""
+    fields = [*headers, "From: Ada King <ada@example.org>", "To: bo@example.org", f"Message-ID: <{day}@example.org>"]
+    fields += [f"Date: {day} Mar 2024 09:00 -0800", f"Subject: {subject or ('Re: Plans' if to else 'Plans')}"]
+    fields += [f"In-Reply-To: <{to}@example.org>"] if to else []
+    return "\n".join([*fields, "", body, ""])
+
+
+def mbox(*mails):
+    return "".join(f"From 17@xxx Fri Mar 01 17:00:00 +0000 2024\n{each}\n" for each in mails)
+
+
+def multipart(kind, *parts):
+    return "".join(f"--b\n{part}\n" for part in parts) + "--b--", f"Content-Type: multipart/{kind}; boundary=b"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_mail_is_known_by_its_shape_and_has_a_speaker_a_time_and_a_title(read, tmp_path, encoding):
+    got = read("saved.txt", mail(1, "Très bien.").replace("\n", "\r\n").encode(encoding))
+    [message] = got.messages
+    assert (got.turns, message.name, message.id) == ([("user", "Plans\n\nTrès bien.")], "Ada King", "1@example.org")
+    assert (message.timestamp.isoformat(), message.metadata["to"]) == ("2024-03-01T09:00:00-08:00", ["bo@example.org"])
+    assert (got.remarks[0].title, message.formerly) == ("Plans", Former(str(tmp_path / "saved.txt"), "document"))
+
+
+@pytest.mark.parametrize(
+    "text", ["From: Ada\nTo: Bo\nDate: 1 March 2024\n\nMemo.", "From the start\nFrom: a@b.c\nTo: d"]
+)
+def test_a_note_that_starts_like_a_mail_is_a_note(read, text):
+    assert read("n.txt", text).turns == [("document", text)]
+
+
+def test_a_thread_has_one_name_and_runs_oldest_first_whatever_carries_it(read, write, tmp_path):
+    mails = [mail(3, "Three.\n\n> Two.", to=2), mail(2, "Two.", to=1), mail(1, "One.")]
+    whole = read("all.mbox", mbox(*mails))
+    with zipfile.ZipFile(tmp_path / "takeout.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("Mail/all.mbox", mbox(*mails))
+    for number, each in enumerate(mails):
+        write(f"folder/{number}.eml", each)
+    folder, late = read(tmp_path / "folder"), read("late.eml", mail(9, "x", "References: <1@example.org>", to=8))
+    assert (
+        whole.texts == read(tmp_path / "takeout.zip").texts == folder.texts[::-1] == ["Plans\n\nOne.", "Two.", "Three."]
+    )
+    assert len({*whole.sources, *folder.sources, *late.sources}) == 1
+
+
+def test_gmail_joins_threads_and_marks_what_is_unwanted(read):
+    mails = [mail(day, f"Day {day}.", "X-GM-THRID: 7") for day in (2, 1)]
+    got = read("a.mbox", mbox(*mails, mail(3, "Buy!", "X-Gmail-Labels: Unread,Spam")))
+    assert (len(got.sources), len(set(got.sources)), got.reasons) == (2, 1, ["spam or trash"])
+
+
+def test_mails_that_name_each_other_are_one_thread(read):
+    assert len(set(read("a.mbox", mbox(mail(1, "a", to=2), mail(2, "b", to=1), mail(3, "c", to=3))).sources)) == 2
+
+
+def test_a_mail_without_an_id_gets_the_same_one_in_any_file(read):
+    text = mail(1, "From me.").replace("Message-ID", "X-Other")
+    exported = mbox("X-Gmail-Labels: Inbox\n" + text.replace("From me", ">From me"), mail(2, "Other."))
+    assert read("a.eml", text.replace("\n", "\r\n")).messages[0].id == read("a.mbox", exported).messages[1].id
+
+
+def test_only_an_envelope_starts_a_mail_wherever_a_chunk_ends(read, monkeypatch):
+    monkeypatch.setattr(mailbox, "_CHUNK_BYTES", 7)
+    body = "a\n\nFrom Mon 4 March at 10:30 on\nPlace: here\nTime: then\n\n>From me"
+    assert read("a", mbox(mail(2, body), mail(1, "b"))).texts == ["Plans\n\n" + body.replace(">", ""), "Plans\n\nb"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "encoding", "body"),
+    [
+        ("plain; charset=utf-8", "base64 ", base64.b64encode("It’s a café.".encode()).decode()),
+        ("plain; charset=iso-8859-1", "quoted-printable", "It=92s a c=\naf=E9."),
+        ("plain; charset=iso-8859-1", "8bit", "It’s a café."),
+        ("plain; charset=x-unknown", "quoted-printable", "It=92s a caf=E9."),
+        ("plain; format=flowed; delsp=yes", "8bit", "It’s a ca \nfé."),
+        ("html", "7bit", "<style>p {}</style><p>It&rsquo;s a <b>caf&eacute;</b>."),
+    ],
+)
+def test_bodies_and_headers_are_decoded(read, kind, encoding, body):
+    headers = f"Content-Type: text/{kind}", f"Content-Transfer-Encoding: {encoding}", "From: Zoë, B <z@example.org>"
+    text = mail(1, body, *headers, subject="=?utf-8?q?Caf=C3?=\n =?utf-8?b?qQ==?= à deux").replace("From: Ada", "X: ")
+    [message] = read("a.eml", text).messages
+    assert (message.content, message.name) == ("Café à deux\n\nIt’s a café.", "Zoë, B")
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        (
+            "plain",
+            "Yes.\n\nOn Fri, 1 Mar 2024 at 09:00, Ada <\nada@example.org> wrote:\n\n> Can we meet\n> on Friday?\n\nMe.",
+        ),
+        ("plain", "Am 01.03.24 um 09:00 schrieb Ada:\n> Can we meet on Friday?\nYes.\n> And who brings the keys?\nMe."),
+        ("plain", f"Yes.\n\nMe.\n\n{OUTLOOK}{ASKED}"),
+        ("html", "Yes.<blockquote type=cite>On 1 Mar 2024, Ada wrote:<p>Can we meet on Friday?</blockquote>Me."),
+        ("html", "<p>Yes.<p>Me.<hr><b>Von:</b> Ada<br><b>Gesendet:</b> 1.3.<br><b>An:</b> Bo<p>Can we meet on Friday?"),
+    ],
+    ids=["Gmail", "inline", "Outlook", "Apple Mail", "Outlook in HTML"],
+)
+def test_quotes_are_counted_and_not_stored_again(read, kind, body):
+    reply = mail(2, body, f"Content-Type: text/{kind}", to=1)
+    both, alone = read("a.mbox", mbox(reply, mail(1, ASKED))), read("a.eml", reply)
+    assert both.texts[1:] == alone.texts == ["Yes.\n\nMe."]
+    assert (both.reasons, alone.reasons) == (["quoted earlier mail"], ["quote of a mail that is not here"])
+
+
+def test_an_answer_typed_into_a_quote_is_kept_with_its_paragraph(read):
+    reply = mail(2, f"See below.\n\n{OUTLOOK}{ASKED} Me.", to=1)
+    text = read("a.mbox", mbox(reply, mail(1, ASKED))).texts[1]
+    assert text == f"See below.\n\n{OUTLOOK}And who brings the keys? Me."
+
+
+@pytest.mark.parametrize(
+    ("subject", "body"),
+    [
+        ("FW: Plans", f"See.\n\n{OUTLOOK}{ASKED}"),
+        ("Re: Plans", "See.\n\nBegin forwarded message:\n\n> From: Cy\n>\n> I have the keys."),
+        ("Re: Plans", "Call me if the dose is\n> 5 mg a day."),
+    ],
+)
+def test_what_is_no_quote_of_the_thread_is_kept(read, subject, body):
+    got = read("a.eml", mail(2, body, to=1, subject=subject))
+    assert (got.texts, got.skips) == ([body], [])
+
+
+def test_the_fuller_of_two_versions_is_stored(read):
+    got = read("a.eml", mail(1, *multipart("alternative", "\nUse HTML.", "Content-Type: text/html\n\nWe meet at six.")))
+    assert (got.texts, got.reasons) == (["Plans\n\nWe meet at six."], ["shorter version of a mail's text"])
+
+
+def test_attachments_are_read_or_named(read):
+    parts = ["\nSee.", "Content-Type: text/plain; name=Zoë.txt\n\nKeys.", "Content-Type: image/png; name=a.png\n\nx"]
+    got = read("a.eml", mail(2, *multipart("mixed", *parts, f"Content-Type: message/rfc822\n\n{mail(1, 'Old.')}")))
+    assert got.turns == [("user", "Plans\n\nOld."), ("user", "Plans\n\nSee."), ("document", "Keys.")]
+    assert [each.timestamp.day for each in got.messages] == [1, 2, 2]
+    assert (got.messages[2].places[0].label, got.reasons) == ("Zoë.txt", ["attachment not read"])
+    assert "a.png" in got.skips[0].where
+
+
+def test_a_mail_past_a_limit_costs_only_itself(read):
+    deep = mail(2, "Content-Type: message/rfc822\n\n" * 5000, "Content-Type: message/rfc822")
+    got = read("a.mbox", mbox(deep, mail(1, "Kept.")))
+    assert (got.texts, got.reasons) == (["Plans\n\nKept."], ["nested too deeply"])
+
+
+def test_what_is_not_mail_is_refused(read):
+    with pytest.raises(InputError, match="not mail"):
+        read("a.eml", "Just words.")
