@@ -3,9 +3,10 @@
 import base64
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from prismdb.formats.api import prose
 from prismdb.formats.common.blobs import without_base64
 from prismdb.model.errors import InputError
 from prismdb.model.message import DOCUMENT, TOOL_CALL, TOOL_RESULT
@@ -15,6 +16,10 @@ Record = Mapping[str, Any]
 REASONING = "hidden reasoning"
 NO_TEXT = "no text"
 UNKNOWN_TYPE = "unknown type"
+INJECTED = "injected context"
+OTHER_ANSWER = "another answer to the same turn"
+
+FURTHER_CHOICE = {"type": "further_choice"}  # stands in for one, so that it is reported
 
 TEXT_TYPES = {"text", "input_text", "output_text"}
 _REASONING_TYPES = {"thinking", "redacted_thinking", "reasoning", "reasoning_text", "summary_text", "compaction"}
@@ -29,18 +34,27 @@ _WHITESPACE = {"\\n": "\n", "\\r": "\r", "\\t": "\t"}
 
 
 class Piece(NamedTuple):
-    """A part of one input message that is stored as a message of its own. `role` is None for the speaker's words."""
+    """A part of one input message that is stored as a message of its own. `role` is None for the speaker's words.
+
+    `former` is the text as the first release read it, if that differs, and "" if it left the piece out.
+    """
 
     role: str | None
     text: str
     name: str | None = None
     call_id: str | None = None
     failed: bool = False
+    former: str | None = None
 
 
 class Omitted(NamedTuple):
     reason: str
     block_type: str
+
+    @property
+    def may_have_words(self) -> bool:
+        """Whether it is reported even when the rest of its message is stored."""
+        return self.reason == UNKNOWN_TYPE or self.block_type in ("file", "input_file", "document")
 
 
 def as_record(value: object, what: str) -> Record:
@@ -90,17 +104,26 @@ def read_content(content: object) -> list[Piece | Omitted]:
     if content is not None and not isinstance(content, list | tuple):
         raise InputError(f"content must be a string or a list of blocks, not {type(content).__name__}")
     pieces: list[Piece | Omitted] = []
-    words: list[str] = []
+    words: list[Piece] = []
+    behind: list[Piece] = []  # these never split a text, or the ids after it would move
+    is_rich = prose.is_rich_text(_with_words(content or ()))
     for block in content or ():
         for piece in [Piece(None, block)] if isinstance(block, str) else read_block(as_record(block, "a block")):
             if isinstance(piece, Omitted):
                 pieces.append(piece)
             elif piece.role is None:
-                words.append(piece.text)
+                words.append(piece)
+            elif words and piece.former == "":
+                behind.append(piece)
             else:
-                pieces += [*_joined(words), piece]
-                words = []
-    return pieces + _joined(words)
+                pieces += [*_joined(words, is_rich), *behind, piece]
+                words, behind = [], []
+    return [*pieces, *_joined(words, is_rich), *behind]
+
+
+def _with_words(blocks: Sequence[object]) -> Iterator[object]:
+    """A picture or a call between two strings does not make them one text."""
+    return (each for each in blocks if isinstance(each, str) or (isinstance(each, Mapping) and "text" in each))
 
 
 def read_block(block: Record) -> Iterator[Piece | Omitted]:
@@ -132,7 +155,19 @@ def read_block(block: Record) -> Iterator[Piece | Omitted]:
         name = optional_text(block.get("name"), "name")
         yield tool_result(output, name, optional_text(call_id, "the call's id"), has_failed(block))
     else:
-        yield Omitted(UNKNOWN_TYPE, kind)
+        yield _unknown(block, kind)
+
+
+def _unknown(block: Record, kind: str) -> Piece | Omitted:
+    if prose.is_reasoning(kind):
+        return Omitted(REASONING, kind)
+    if prose.is_injected(kind):
+        return Omitted(INJECTED, kind)
+    if kind == FURTHER_CHOICE["type"]:
+        return Omitted(OTHER_ANSWER, kind)
+    if is_block_type(kind) or not (text := without_base64(prose.prose_in(block))):
+        return Omitted(UNKNOWN_TYPE, kind)
+    return Piece(TOOL_RESULT if kind.endswith(("_result", "_output")) else None, text, former="")
 
 
 def tool_call(call: Record) -> Piece:
@@ -158,27 +193,24 @@ def has_failed(result: Record) -> bool:
 def _media(block: Record, kind: str) -> Piece | Omitted:
     """The words that come with a medium: a recording's transcript, or a text file's content."""
     if isinstance(transcript := block.get("transcript"), str) and transcript:
-        return Piece(None, transcript)
-    text, data = block.get("text"), block.get("base64")
+        return Piece(None, transcript, former="")
+    text, data = block.get("text") or block.get("caption"), block.get("base64")
     if not text and data and str(block.get("mime_type")).startswith("text/"):
         try:
             text = (data if isinstance(data, bytes) else base64.urlsafe_b64decode(f"{data}==")).decode("utf-8-sig")
         except ValueError:
             return Omitted(UNKNOWN_TYPE, f"{block['mime_type']}, not in UTF-8")
     if isinstance(text, str) and text:
-        return Piece(DOCUMENT, without_base64(text), optional_text(block.get("title"), "title"))
+        return Piece(DOCUMENT, without_base64(text), optional_text(block.get("title"), "title"), former="")
     return Omitted(NO_TEXT, kind)
 
 
-def _joined(words: list[str]) -> list[Piece]:
-    """Citations cut a reply in mid-sentence; only blocks that would run two words together get a break."""
-    parts: list[str] = []
-    for text in filter(None, words):
-        if parts and not (parts[-1][-1].isspace() or text[0].isspace() or text[0] in ".,;:!?)"):
-            parts.append("\n\n")
-        parts.append(text)
-    text = "".join(parts)
-    return [Piece(None, text)] if text.strip() else []
+def _joined(words: list[Piece], is_rich: bool) -> list[Piece]:
+    texts = [each.text for each in words]
+    text = "".join(texts) if is_rich else prose.joined(texts)
+    former = prose.joined(each.text for each in words if each.former is None)
+    former = former if former.strip() else ""
+    return [Piece(None, text, former=None if former == text else former)] if text.strip() else []
 
 
 def spelled_out(arguments: object) -> str:

@@ -1,21 +1,26 @@
 """JSON messages: plain records, and every shape that `add` takes."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from prismdb.formats.api import langchain
 from prismdb.formats.api.blocks import Record, as_record, is_block_type, optional_text
 from prismdb.formats.api.messages import Conversation
 from prismdb.formats.api.shapes import standard_record, wrapped_items
+from prismdb.formats.api.tool_turns import as_tool_turn, paired
+from prismdb.formats.common.chronology import Chronology, Stamp
 from prismdb.formats.common.entry import Entry
-from prismdb.formats.common.fields import match_fields, role_and_name
-from prismdb.formats.common.records import Located, guarded, peek, read_each
-from prismdb.formats.common.timestamps import read_time, settle_date_order, time_of
+from prismdb.formats.common.fields import SPELLINGS, match_fields, role_and_name
+from prismdb.formats.common.records import SYSTEM_KEYS, Located, guarded, peek, read_each
+from prismdb.formats.common.timestamps import read_time, time_of
 from prismdb.model.errors import InputError
-from prismdb.model.message import Found, Skipped
+from prismdb.model.message import SYSTEM, TOOL_CALL, Found, Skipped
+from prismdb.model.remarks import Described
 
+_WORDY_KEYS = (*SPELLINGS["text"].split(), "caption", "subject", "title", "note")
 _LIST_KEYS = ("conversation", "conversations", "history", "turns", "chat", "dialogue")
 
 
@@ -28,26 +33,57 @@ def recognises(value: object, columns: Mapping[str, str | int]) -> bool:
 
 
 def read(entry: Entry) -> Iterator[Found]:
-    reader = _Reader(entry, settle_date_order(_times(entry), entry.job.date_order))
-    return read_each(entry, reader.read)
+    reader = _Reader(entry, Chronology(partial(_stamps, entry), entry.job.date_order))
+    return paired(read_each(entry, reader.read))
+
+
+class _Item(NamedTuple):
+    """One message as the file has it, with the source of its record."""
+
+    value: object
+    source: str
+    where: str
 
 
 class _Reader:
-    def __init__(self, entry: Entry, date_order: str) -> None:
+    def __init__(self, entry: Entry, chronology: Chronology) -> None:
         self._entry = entry
-        self._date_order = date_order
-        self._conversations: defaultdict[str, Conversation] = defaultdict(Conversation)
-        self._unnamed = 0
+        self._chronology = chronology
+        self._splitter = _Splitter(entry)
+        self._conversation = cache(lambda source: Conversation(imported_as=source))
 
     def read(self, record: Located) -> Iterator[Found]:
-        items = _items_of(record.value)
-        if items is None:
-            yield from self._read_item(record.value, self._entry.source, record.where)
-            return
+        items = self._splitter.items(record)
+        for item in items:
+            yield from guarded(self._in_turn(item), item.where)
+        holds_messages = items and items[0].value is not record.value and isinstance(record.value, dict)
+        if holds_messages and isinstance(title := record.value.get("title"), str) and title.strip():
+            yield Described(items[0].source, title)
+
+    def _in_turn(self, item: _Item) -> Iterator[Found]:
+        source, record, fields = _opened(item, self._entry)
+        yield from self._chronology.due(source, guarded(self._messages(source, record, fields, item.where), item.where))
+
+    def _messages(self, source: str, record: Record, fields: Record, where: str) -> Iterator[Found]:
+        standard = {**record, **_standard_fields(record, fields)}
+        standard["timestamp"] = read_time(time_of(fields), self._chronology.date_order)
+        spelled = [value if isinstance(value := fields.get(key), str) else None for key in ("role", "speaker")]
+        for message in self._conversation(source).read(standard, where):
+            yield message if isinstance(message, Skipped) else (source, as_tool_turn(message, source, *spelled))
+
+
+class _Splitter:
+    """Takes a file's records in order, since conversations without names go by their count."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+        self._unnamed = 0
+
+    def items(self, record: Located) -> list[_Item]:
+        if (values := _items_of(record.value)) is None:
+            return [_Item(record.value, self._entry.source, record.where)]
         source = self._source_of(record)
-        for number, item in enumerate(items, 1):
-            where = f"{record.where} message {number}"
-            yield from guarded(self._read_item(item, source, where), where)
+        return [_Item(value, source, f"{record.where} message {number}") for number, value in enumerate(values, 1)]
 
     def _source_of(self, record: Located) -> str:
         """A response continues the file's conversation. A list of messages is a conversation of its own."""
@@ -62,26 +98,47 @@ class _Reader:
         # The first keeps the file's name, so that it is not renamed when a second is appended.
         return self._entry.source if self._unnamed == 1 else self._entry.part(str(self._unnamed))
 
-    def _read_item(self, item: object, source: str, where: str) -> Iterator[Found]:
-        record = standard_record(item)
-        fields = _by_field(record, self._entry.job.columns)
-        if key := optional_text(fields.get("conversation"), "conversation"):
-            source = f"{source}/{key}" if source == self._entry.source else source
-        standard = {**record, **_standard_fields(record, fields)}
-        standard["timestamp"] = read_time(time_of(fields), self._date_order)
-        for message in self._conversations[source].read(standard, where):
-            yield message if isinstance(message, Skipped) else (source, message)
+
+def _stamps(entry: Entry) -> Iterator[Stamp]:
+    """What is malformed is reported when it is read."""
+    splitter = _Splitter(entry)
+    for record in peek(entry):
+        with suppress(InputError, RecursionError):
+            for item in splitter.items(record):
+                with suppress(InputError, RecursionError):
+                    source, _, fields = _opened(item, entry)
+                    yield Stamp(source, time_of(fields), record.where)
+
+
+def _opened(item: _Item, entry: Entry) -> tuple[str, Record, Record]:
+    """A message's source, its record, and the record's values by field."""
+    record = standard_record(item.value)
+    fields = _by_field(record, entry.job.columns)
+    key = optional_text(fields.get("conversation"), "conversation")
+    return entry.part(key) if key and item.source == entry.source else item.source, record, fields
 
 
 def _standard_fields(record: Record, fields: Record) -> Record:
     """The fields under the names that `add` knows."""
     standard = {"id": fields.get("id"), "session": fields.get("session")}
-    if "text" in fields:
-        standard["content"] = str(text) if type(text := fields["text"]) in (int, float) else text
     if fields.get("role") or (fields.get("speaker") and not is_block_type(record.get("type"))):
         role, speaker = optional_text(fields.get("role"), "role"), optional_text(fields.get("speaker"), "the speaker")
         standard["role"], standard["name"] = role_and_name(role, speaker)
+    if "text" in fields:
+        is_call = isinstance(text := fields["text"], dict) and standard.get("role") == TOOL_CALL
+        text = json.dumps(text, ensure_ascii=False) if is_call else str(text) if type(text) in (int, float) else text
+        standard |= _with_other_words(record, text)
     return standard
+
+
+def _with_other_words(record: Record, text: object) -> Record:
+    """Words under a second key stand in for a text that is missing, or else are metadata, as in a table."""
+    if text and not isinstance(text, str):  # a string beside blocks repeats them
+        return {"content": text}
+    words = {key: value for key in _WORDY_KEYS if isinstance(value := record.get(key), str) and value.strip()}
+    text = text or next(iter(words.values()), text)
+    others, metadata = {key: value for key, value in words.items() if value != text}, record.get("metadata") or {}
+    return {"content": text, "metadata": others | metadata} if others and type(metadata) is dict else {"content": text}
 
 
 def _by_field(record: Record, columns: Mapping[str, str | int]) -> dict[str, Any]:
@@ -103,8 +160,16 @@ def _items_of(value: object) -> list[Any] | None:
     record = langchain.standard(as_record(value, "a record"))  # a dumped prompt holds messages
     items = wrapped_items(record)
     if items is None and "role" not in record:
-        return next((record[key] for key in _LIST_KEYS if isinstance(record.get(key), list)), None)
+        turns = next((record[key] for key in _LIST_KEYS if isinstance(record.get(key), list)), None)
+        return turns and [*_system_turn(record, turns[0]), *turns]
     return items
+
+
+def _system_turn(record: Record, first: object) -> Iterable[Record]:
+    """ShareGPT has the system's prompt beside the turns, among them, or both."""
+    prompt = next((record[key] for key in SYSTEM_KEYS if isinstance(record.get(key), str)), None)
+    is_repeated = isinstance(first, dict) and prompt in first.values()
+    return [{"role": SYSTEM, "content": prompt}] if prompt and not is_repeated else []
 
 
 def _is_message(item: object, columns: Mapping[str, str | int]) -> bool:
@@ -120,14 +185,3 @@ def _is_message(item: object, columns: Mapping[str, str | int]) -> bool:
     # Most JSON has a "name" and some kind of text, so that pair proves nothing.
     has_speaker = isinstance(fields.get("speaker"), str) and ("speaker" in columns or "name" not in record)
     return (has_speaker or record.get("type") in ("human", "ai")) and isinstance(fields.get("text"), str | list)
-
-
-def _times(entry: Entry) -> Iterator[tuple[object, str]]:
-    for record in peek(entry):
-        try:
-            items = _items_of(record.value)
-        except (InputError, RecursionError):
-            continue  # reported when it is read
-        for item in [record.value] if items is None else items:
-            with suppress(InputError, RecursionError):
-                yield time_of(_by_field(standard_record(item), entry.job.columns)), record.where

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from prismdb.formats.api.blocks import Record, as_record, spelled_out
+from prismdb.formats.api.blocks import FURTHER_CHOICE, Record, as_record, spelled_out
 from prismdb.formats.common.fields import match_fields
 from prismdb.model.message import ASSISTANT, SYSTEM, USER
 
@@ -47,11 +47,14 @@ def _request(request: Record) -> list[Any] | None:
 
 def _response(response: Record) -> list[Any] | None:
     """Further candidates are other answers to the same turn. A blocked prompt has none, and is an empty reply."""
-    candidate = _fields(next(iter(_listed(response.get("candidates"))), None))
+    first, *further = _listed(response.get("candidates")) or [None]
+    candidate = _fields(first)
     if not (_is_content(candidate.get("content")) or "finishreason" in candidate or "promptfeedback" in response):
         return None
     parts = _fields(candidate.get("content")).get("parts")
-    return [{"role": ASSISTANT, "parts": parts, "timestamp": response.get("createtime")}]
+    return [{"role": ASSISTANT, "parts": parts, "timestamp": response.get("createtime")}] + [FURTHER_CHOICE] * len(
+        further
+    )
 
 
 def _message(parts: object, role: object) -> Record:
@@ -71,7 +74,8 @@ def _blocks(given: object) -> list[Record]:
     if part.get("thought"):
         return [{"type": "thinking"}]
     blocks = [block for kind, value in part.items() if (block := _block(kind, value))]
-    return blocks or [{"type": "thinking" if "thoughtsignature" in part else next(iter(part), "")}]
+    kinds = (kind for kind in part if kind != "thoughtsignature")
+    return blocks or [{**part, "type": next(kinds, "thinking" if part else "")}]
 
 
 def _block(kind: str, value: object) -> Record | None:
@@ -85,7 +89,8 @@ def _block(kind: str, value: object) -> Record | None:
             return {"type": "audio", "transcript": fields.get("text")}
         case "inlinedata" | "filedata":
             title, mime_type = fields.get("displayname"), fields.get("mimetype")
-            return {"type": "file", "title": title, "mime_type": mime_type, "base64": fields.get("data")}
+            medium = "image" if str(mime_type).startswith("image/") else "file"
+            return {"type": medium, "title": title, "mime_type": mime_type, "base64": fields.get("data")}
         case "functioncall" | "toolcall":
             return {"type": "tool_call", "id": call_id, "name": name, "args": fields.get("args")}
         case "executablecode":

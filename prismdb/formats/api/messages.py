@@ -7,9 +7,20 @@ from dataclasses import replace
 from prismdb.formats.api import blocks, langchain, streams
 from prismdb.formats.api.blocks import Omitted, Piece, Record, as_list, as_record, optional_text
 from prismdb.formats.api.shapes import standard_record, wrapped_items
+from prismdb.formats.common.blobs import without_base64
 from prismdb.formats.common.fields import ROLES
 from prismdb.model.errors import InputError
-from prismdb.model.message import ASSISTANT, OWN_OUTPUT, TOOL_CALL, TOOL_RESULT, USER, Message, SentMessage, Skipped
+from prismdb.model.message import (
+    ASSISTANT,
+    OWN_OUTPUT,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER,
+    Former,
+    Message,
+    SentMessage,
+    Skipped,
+)
 from prismdb.model.times import as_given
 
 EMPTY = "empty message"
@@ -44,8 +55,9 @@ def read_messages(value: object, *, has_source: bool = True) -> list[Message | S
 class Conversation:
     """Reads one conversation's items in order, so that a tool's result gets the name of its call."""
 
-    def __init__(self, has_source: bool = True) -> None:
+    def __init__(self, has_source: bool = True, *, imported_as: str | None = None) -> None:
         self._has_source = has_source
+        self._imported_as = imported_as
         self._tool_names: dict[str, str] = {}
         self._open_chunk: object = None  # the id of a chunk that did not end its stream
 
@@ -65,7 +77,8 @@ class Conversation:
         if inner is not None:
             return [message for each in inner for message in self.read(each, where)]
         if _is_bare_item(record):
-            return self.assemble(_header({**record, "id": None}, ASSISTANT), blocks.read_block(record), where)
+            role = ROLES.get(str(record.get("role")), ASSISTANT)
+            return self.assemble(_header({**record, "id": None}, role), blocks.read_block(record), where)
         if _has_providers_id(record) and not (self._has_source and langchain.is_message(record)):
             record = {**record, "id": None}
         header = _header(record, _role_of(record))
@@ -78,22 +91,27 @@ class Conversation:
         return chunk is not None and chunk == earlier
 
     def assemble(self, header: Message, pieces: Iterable[Piece | Omitted], where: str) -> list[Message | Skipped]:
-        """A message for each piece. The first keeps the header's id, and later ones get `id#2`, `id#3` and so on."""
-        messages: list[Message | Skipped] = []
-        omitted: list[Omitted] = []
-        for piece in pieces:
-            if isinstance(piece, Omitted):
-                omitted.append(piece)
-            else:
-                message_id = f"{header.id}#{len(messages) + 1}" if header.id and messages else header.id
-                messages.append(replace(self._message(header, piece), id=message_id))
-        unknown = [each for each in omitted if each.reason == blocks.UNKNOWN_TYPE]
-        if not messages and not unknown:
+        """A message for each piece. The first keeps the header's id, and later ones get `id#2`, `id#3` and so on.
+
+        Pieces that were once left out are numbered last, so that the others keep their ids.
+        """
+        given = list(pieces)
+        kept = [each for each in given if isinstance(each, Piece)]
+        omitted = [each for each in given if isinstance(each, Omitted)]
+        messages = [self._message(header, piece) for piece in kept]
+        numbered = sorted(range(len(kept)), key=lambda place: kept[place].former == "") if header.id else []
+        for number, place in enumerate(numbered[1:], 2):
+            messages[place] = replace(messages[place], id=f"{header.id}#{number}")
+        lost = [each for each in omitted if each.may_have_words]
+        if not messages and not lost:
             return [Skipped(omitted[0].reason if omitted else EMPTY, where)]
-        return messages + [Skipped(each.reason, f"{where}: {each.block_type!r:.60}") for each in unknown]
+        return [*messages, *(Skipped(each.reason, f"{where}: {each.block_type!r:.60}") for each in lost)]
 
     def _message(self, header: Message, piece: Piece) -> Message:
         if piece.role is None:
+            if piece.former and self._imported_as and header.id is None:
+                former = Former(self._imported_as, None, without_base64(piece.former), header.role)
+                header = replace(header, formerly=former)
             return replace(header, content=piece.text)
         if piece.role == TOOL_CALL and piece.call_id and piece.name:
             self._tool_names[piece.call_id] = piece.name
@@ -174,7 +192,8 @@ def _pieces_of(record: Record, header: Message) -> Iterator[Piece | Omitted]:
         return
     pieces = blocks.read_content(content)
     for words in filter(None, (record.get("refusal"), _transcript(record))):
-        pieces += [piece for piece in blocks.read_content(words) if piece not in pieces]
+        said = {piece.text for piece in pieces if isinstance(piece, Piece)}
+        pieces += [each for each in blocks.read_content(words) if isinstance(each, Omitted) or each.text not in said]
     yield from pieces
     # LangChain lists the calls that are among the blocks a second time.
     seen = {piece.call_id or piece for piece in pieces if isinstance(piece, Piece)}

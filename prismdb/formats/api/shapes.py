@@ -26,7 +26,8 @@ def wrapped_items(record: Record) -> list[Any] | None:
     if isinstance(record.get("choices"), list):
         # Further choices are other answers to the same turn, not later turns.
         choices = [as_record(choice, "a choice") for choice in record["choices"][:1]]
-        return _dated([choice.get("message") or choice for choice in choices], record.get("created"))
+        first = _dated([choice.get("message") or choice for choice in choices], record.get("created"))
+        return first + [blocks.FURTHER_CHOICE] * len(record["choices"][1:])
     if isinstance(record.get("messages"), list | tuple):
         items, system = list(record["messages"]), record.get("system")
     elif _holds_items(record, "output") or _holds_items(record, "input"):

@@ -16,12 +16,20 @@ ROLES = {
     TOOL_CALL: TOOL_CALL,
     DOCUMENT: DOCUMENT,
 }
+# Unlike `ROLES`, these are roles only in files: in the APIs, some are the types of items.
+_TOOL_ALIASES = {
+    **dict.fromkeys(("functioncall", "toolcall", "toolcalls", "tooluse"), TOOL_CALL),
+    **dict.fromkeys(("observation", "ipython", "functionresponse", "functionresult", "functionoutput"), TOOL_RESULT),
+    **dict.fromkeys(("functioncalloutput", "toolresponse", "toolresult", "tooloutput"), TOOL_RESULT),
+}
 # For each field, the names that it goes by, likeliest first.
 SPELLINGS = {
     "text": "content text message messagetext messagecontent messagebody body utterance msg comment transcript",
     "role": "role authorrole senderrole messagerole",
     "speaker": "speaker speakername sender sendername author authorname from username user name participant who",
-    "time": "timestamp datetime createdat createtime sentat created time ts sent timestampms timestamputc",
+    "instant": "dateunixtime unixtime unixtimestamp timestampunix dateunix unix epoch epochtime epochseconds epochms "
+    "timestampms createdutc timestamputc utctimestamp datetimeutc createdatutc",
+    "time": "timestamp datetime createdat createtime sentat created time ts sent",
     "date": "date day",
     "conversation": "conversationid conversation threadid thread chatid chat dialogueid channel",
     "session": "session sessionid",
@@ -64,7 +72,9 @@ def _match_fields(names: tuple[str, ...], chosen: tuple[tuple[str, str | int], .
             positions[field] = folded.index(_folded(column))
         elif (number := column_number(column)) and number <= len(names):
             positions[field] = number - 1
-    for field in (field for field in SPELLINGS if field not in dict(chosen)):
+    settled = {field for field, _ in chosen}
+    settled |= {"instant"} if settled & {"time", "date"} else set()  # it would override the caller's choice
+    for field in (field for field in SPELLINGS if field not in settled):
         found = (folded.index(spelling) for spelling in SPELLINGS[field].split() if spelling in folded)
         position = next((position for position in found if position not in positions.values()), None)
         if position is not None:
@@ -84,9 +94,14 @@ def role_and_name(role: str | None, speaker: str | None) -> tuple[str, str | Non
     return (known, None) if (known := _known_role(speaker)) else (USER, speaker or None)
 
 
+def is_tool_alias(word: str) -> bool:
+    return word.strip().lower() not in ROLES and _folded(word) in _TOOL_ALIASES
+
+
 def _known_role(word: str) -> str | None:
-    # "Ai" is a person's name; "AI" and "ai" are not.
-    return None if word == "Ai" else ROLES.get(unicodedata.normalize("NFKC", word[:100]).lower().rstrip(".:"))
+    if word == "Ai":  # a person's name; "AI" and "ai" are not
+        return None
+    return ROLES.get(unicodedata.normalize("NFKC", word[:100]).lower().rstrip(".:")) or _TOOL_ALIASES.get(_folded(word))
 
 
 def _folded(name: str) -> str:

@@ -16,6 +16,7 @@ from prismdb.model.message import Found, Skipped
 
 BAD_RECORD = "bad record"
 INVALID_JSON = "invalid JSON"
+SYSTEM_KEYS = ("system", "system_prompt")
 
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
@@ -173,6 +174,7 @@ def _unwrapped(value: Any) -> Any:
     """The list inside `{"data": [...]}` and the like."""
     if isinstance(value, dict):
         fields = {key.lower(): field for key, field in value.items()}
-        if fields.keys().isdisjoint(("role", "messages", "mapping", "chat_messages", "type")):
+        is_prompted = "conversations" in fields and not fields.keys().isdisjoint(SYSTEM_KEYS)  # ShareGPT's one
+        if not is_prompted and fields.keys().isdisjoint(("role", "messages", "mapping", "chat_messages", "type")):
             return next((fields[key] for key in _WRAPPER_KEYS if isinstance(fields.get(key), list)), value)
     return value

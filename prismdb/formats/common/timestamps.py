@@ -40,8 +40,7 @@ def settle_date_order(times: Iterable[tuple[object, str]], given: str | None) ->
     proofs: dict[str, str] = {}
     doubt = None
     for value, where in times:
-        date = _NUMERIC_DATE.search(value[:_LONGEST]) if isinstance(value, str) else None
-        if not date:
+        if not (date := numeric_date(value)):
             continue
         first, second, example = int(date[1]), int(date[3]), f"{value!r:.{_LONGEST}} in {where}"
         if second <= 12 < first <= 31:
@@ -60,13 +59,26 @@ def settle_date_order(times: Iterable[tuple[object, str]], given: str | None) ->
     return next(iter(proofs), "dmy")
 
 
+def numeric_date(value: object) -> re.Match[str] | None:
+    """The date in a time, if it is one whose day and month could be taken for each other."""
+    return _NUMERIC_DATE.search(value[:_LONGEST]) if isinstance(value, str) else None
+
+
 def time_of(fields: Mapping[str, object]) -> object:
-    """One value from a record's "date" and "time". Either may hold the whole instant, or be missing."""
-    date, time = _as_cell(fields.get("date")), _as_cell(fields.get("time"))
+    """One value from a record's "instant", or else its "date" and "time", which may be local. Any may be missing."""
+    instant, date = _as_cell(fields.get("instant")), _as_cell(fields.get("date"))
+    if not _is_dateless(instant) and not _CLOCK_OPENING.match(str(instant)):
+        return instant
+    time = _as_cell(fields.get("time", instant))
     if isinstance(time, str) and isinstance(date, str) and _CLOCK_OPENING.match(time):
         return f"{date.strip()} {time.strip()}"
-    is_dateless = isinstance(time, str) and (time.strip().lower() in _BLANKS or _SMALL_NUMBER.fullmatch(time))
-    return date if time is None or is_dateless else time
+    return date if _is_dateless(time) else time
+
+
+def _is_dateless(time: object) -> bool:
+    if isinstance(time, str):
+        return time.strip().lower() in _BLANKS or bool(_SMALL_NUMBER.fullmatch(time))
+    return time is None
 
 
 def _as_cell(value: object) -> object:

@@ -201,7 +201,7 @@ def test_every_responses_item_is_stored_or_skipped():
 
 def test_an_unknown_item_costs_only_itself(outcome):
     items = [
-        {"type": "hologram", "id": "h", "name": "x", "output": [{"type": "output_text", "text": "Hi"}]},
+        {"type": "hologram", "id": "h", "name": "x", "output": [{"type": "beam"}]},
         {"type": "additional_tools", "role": "developer", "tools": []},
         {"type": "program", "id": "p", "call_id": "c", "code": "1 + 1"},
         {"type": "program_output", "id": "o", "call_id": "c", "result": "2"},
@@ -250,10 +250,10 @@ def test_a_gemini_request_is_read_part_by_part(outcome, spelled):
         ("tool_call", CALLED),
         ("tool_call", "code_execution(print(1))"),
         ("tool", "1"),
+        ("assistant", "New."),
         ("tool", "found"),
         ("tool", '{"a": "one\ntwo"}'),
         ("user", "Spoken."),
-        "unknown type",
         "no text",
     ]
 
@@ -279,10 +279,12 @@ def test_gemini_responses_give_their_first_candidate_and_continue_one_conversati
     response = {"candidates": candidates, "createTime": "2024-03-15T09:00:00Z"}
     responses = [response, {"candidates": [{"finishReason": "SAFETY"}]}, {"promptFeedback": {}}, response]
     dated = Message("assistant", "Hi", timestamp=datetime(2024, 3, 15, 9, tzinfo=UTC))
-    assert read_messages(responses) == [dated, *(Skipped("empty message", f"messages[{at}]") for at in (1, 2)), dated]
+    other, empty = "another answer to the same turn", "empty message"
+    skips = [Skipped(reason, f"messages[{at}]") for at, reason in enumerate((other, empty, empty, other))]
+    assert read_messages(responses) == [dated, *skips[:3], dated, skips[3]]
     assert read_messages(candidates[0]) == [Message("assistant", "Hi")]
     got = read("log.jsonl", responses, source="s")
-    assert (got.sources, got.texts, got.reasons) == (["s", "s"], ["Hi", "Hi"], ["empty message"] * 2)
+    assert (got.sources, got.texts, got.reasons) == (["s", "s"], ["Hi", "Hi"], [other, empty, empty, other])
 
 
 @pytest.mark.parametrize(
