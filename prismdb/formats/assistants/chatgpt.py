@@ -1,28 +1,24 @@
 """ChatGPT's data export."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from prismdb.formats.api import blocks
-from prismdb.formats.api.blocks import Record, as_list, as_record, optional_text
+from prismdb.formats.api.blocks import Record, as_record, optional_text
+from prismdb.formats.api.prose import is_reasoning
+from prismdb.formats.assistants import chatgpt_content as words
+from prismdb.formats.assistants.chatgpt_markers import as_shown
 from prismdb.formats.common.branches import ABANDONED, EMPTY_CONVERSATION, newest_leaf, path_to
 from prismdb.formats.common.entry import Entry
 from prismdb.formats.common.fields import role_and_name
 from prismdb.formats.common.records import Located, guarded, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.errors import InputError
-from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_CALL, TOOL_RESULT, Found, Message, Skipped
+from prismdb.model.message import ASSISTANT, DOCUMENT, SYSTEM, TOOL_CALL, TOOL_RESULT, Found, Message, Skipped
 from prismdb.model.remarks import Described
 from prismdb.model.times import to_datetime
-
-_REASONING_TYPES = ("thoughts", "reasoning_recap")
-_INSTRUCTION_KEYS = ("user_profile", "user_instructions", "model_set_context")
-_TEXT_KEYS = ("text", "result", *_INSTRUCTION_KEYS)
-_CITATION = re.compile(r" ?(?:\ue200([^\ue200\ue201]*+)\ue201|【[^【】†]*+†[^【】]*+】)|[\ue200-\ue206]")
-_ENTITY = re.compile(r'entity\ue202\["[^"]*",\s*"([^"]*)"')
 
 
 def recognises(record: Record) -> bool:
@@ -53,7 +49,7 @@ def _read_conversation(entry: Entry, record: Located) -> Iterator[Found]:
     key = optional_text(conversation.get("conversation_id") or conversation.get("id"), "id")
     key = key or f"{conversation.get('create_time')}-{branch[0]}"
     source = entry.exported(f"chatgpt/{key}", is_whole_file=record.is_whole_file)
-    reader = _Branch(source, conversation)
+    reader = _Branch(entry, source, conversation)
     if isinstance(title := conversation.get("title"), str) and title.strip():
         yield Described(source, title)
     for node in branch:
@@ -78,25 +74,55 @@ def _active_branch(nodes: dict[str, Record], current: object) -> list[str]:
 class _Branch:
     """Reads a branch from its root: a result belongs to the call before it, and a missing time is the last known."""
 
-    def __init__(self, source: str, conversation: Record) -> None:
+    def __init__(self, entry: Entry, source: str, conversation: Record) -> None:
+        self._entry = entry
         self._source = source
         self._metadata = {"title": title} if isinstance(title := conversation.get("title"), str) else {}
         self._time: datetime | None = read_time(conversation.get("create_time") or None)
         self._open_call: str | None = None
+        self._reports: set[str] = set()
 
     def read(self, node: str, value: object, where: str) -> Iterator[Found]:
         fields = as_record(value, "a message")
         content = as_record(fields.get("content") or {}, "content")
         self._time = read_time(fields.get("create_time") or None) or self._time
-        if as_record(fields.get("metadata") or {}, "metadata").get("is_visually_hidden_from_conversation"):
+        metadata = as_record(fields.get("metadata") or {}, "metadata")
+        is_hidden, text = metadata.get("is_visually_hidden_from_conversation"), words.text_of(content)
+        if (is_hidden or not text.strip()) and (instructions := words.instructions_in(content, metadata)):
+            yield from self._instructions(instructions, where)
+        elif is_hidden:
             yield Skipped("hidden message", where)
-        elif content.get("content_type") in _REASONING_TYPES:
+        elif is_reasoning(content.get("content_type")):
             yield Skipped(blocks.REASONING, where)
-        elif not (text := _text_of(content)).strip():
-            is_known = not content or any(key in content for key in ("parts", *_TEXT_KEYS))
+        elif not text.strip():
+            is_known = not content or any(key in content for key in ("parts", *words.TEXT_KEYS))
             yield Skipped(blocks.NO_TEXT if is_known else blocks.UNKNOWN_TYPE, where)
         else:
-            yield self._source, self._message(node, fields, content, text)
+            message = self._message(node, fields, content, text)
+            yield (self._source, message) if message.content.strip() else Skipped(blocks.NO_TEXT, where)
+        # The export has an attachment's name, but not its text.
+        for number, name in enumerate([] if is_hidden else words.attachment_names(metadata), 2):
+            yield self._source, Message(DOCUMENT, name, f"{node}#{number}", name, self._time, metadata=self._metadata)
+        for report in words.reports_in(metadata):
+            yield self._report(f"{node}#report", report, where)
+
+    def _instructions(self, texts: list[str], where: str) -> Iterator[Found]:
+        """Every conversation repeats them, so they are stored once, in a source of their own."""
+        seen = self._entry.job.replayable_ids
+        for text in texts:
+            if text in seen:
+                yield Skipped("duplicate", where)
+            else:
+                seen.add(text)
+                yield self._entry.exported("chatgpt/instructions"), Message(SYSTEM, text)
+
+    def _report(self, key: str, report: Record, where: str) -> Found:
+        text = _shown(words.text_of(as_record(report.get("content") or {}, "a report's content")), report)
+        if not text.strip() or text in self._reports:
+            return Skipped("duplicate" if text.strip() else blocks.NO_TEXT, where)
+        self._reports.add(text)
+        time = read_time(report.get("create_time") or None) or self._time
+        return self._source, Message(ASSISTANT, text, key, timestamp=time, metadata=self._metadata)
 
     def _message(self, node: str, fields: Record, content: Record, text: str) -> Message:
         author = as_record(fields.get("author"), "author")
@@ -104,26 +130,19 @@ class _Branch:
         recipient = optional_text(fields.get("recipient"), "recipient") or "all"
         message = Message(role, text, node, name, self._time, metadata=self._metadata)
         call, self._open_call = self._open_call, None
-        if any(key in content for key in _INSTRUCTION_KEYS):
+        if any(key in content for key in words.CONTEXT_KEYS):
             return replace(message, role=SYSTEM)
         if role == TOOL_RESULT:
             return replace(message, call_id=call)
-        if role == ASSISTANT and recipient.lower() != "all":
-            self._open_call = node
-            return replace(message, role=TOOL_CALL, content=f"{recipient}({text})", name=recipient, call_id=node)
-        return replace(message, content=_CITATION.sub(_uncited, text)) if role == ASSISTANT else message
+        if role != ASSISTANT:
+            return message
+        if recipient.lower() == "all":
+            return replace(message, content=_shown(text, fields))
+        if canvas := words.canvas_in(recipient, text):
+            return replace(message, role=DOCUMENT, name=canvas[0], content=_shown(canvas[1], fields))
+        self._open_call, call_text = node, f"{recipient}({blocks.spelled_out(text)})"
+        return replace(message, role=TOOL_CALL, content=call_text, name=recipient, call_id=node)
 
 
-def _text_of(content: Record) -> str:
-    parts = [
-        as_record(part, "a part").get("text") if isinstance(part, dict) else part
-        for part in as_list(content.get("parts"), "parts")
-    ]
-    texts = [*parts, *(content.get(key) for key in _TEXT_KEYS)]
-    return "\n".join(text for text in texts if isinstance(text, str) and text)
-
-
-def _uncited(marker: re.Match[str]) -> str:
-    """Most markers are references, but an entity's holds a name that belongs to the sentence."""
-    entity = _ENTITY.match(marker[1] or "")
-    return f"{' ' if marker[0].startswith(' ') else ''}{entity[1]}" if entity else ""
+def _shown(text: str, message: Record) -> str:
+    return as_shown(text, as_record(message.get("metadata") or {}, "metadata").get("content_references"))

@@ -26,6 +26,7 @@ ARCHIVE_BYTES_AT_ANY_RATIO = 256 * 2**20
 READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, UnicodeDecodeError)
 
 _CONVERSATIONS = re.compile(r"conversations(-[0-9]+)?\.json", re.IGNORECASE)
+_LIBRARY = re.compile(r"(?:^|/)(?:memories|projects)(?:-[0-9]+)?(?:/[^/]+)?\.(?:json|zip)$", re.IGNORECASE)
 _CLUTTER = {"__MACOSX", "__pycache__", "node_modules"}
 _ENCRYPTED = 0x1
 
@@ -102,12 +103,12 @@ def unzipped(entry: Entry, depth: int, allowance: Allowance) -> Iterator[list[Me
 
 
 def repeats_an_export(members: Sequence[Member], *, in_archive: bool) -> set[str]:
-    """The files beside an export's conversations. Its `chat.html` holds them again, abandoned branches and all."""
+    """The files beside an export's conversations, memories and projects. `chat.html` even has abandoned branches."""
     paths = [PurePosixPath(member.name) for member in members]
     homes = {path.parent for path in paths if _CONVERSATIONS.fullmatch(path.name)}
     if in_archive:
         beside = (path for path in paths if not homes.isdisjoint(path.parents))
-        return {str(path) for path in beside if not _CONVERSATIONS.fullmatch(path.name)}
+        return {str(path) for path in beside if not (_CONVERSATIONS.fullmatch(path.name) or _LIBRARY.search(str(path)))}
     return {str(path) for path in paths if path.parent in homes and path.name == "chat.html"}
 
 
