@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from prismdb.formats.api.blocks import Omitted, Piece
-from prismdb.formats.coding_agents.log import INJECTED, element
+from prismdb.formats.coding_agents.log import INJECTED, element, without
 from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_RESULT, USER
 
 _WRAPPERS = (
@@ -71,7 +71,7 @@ def by_speaker(text: str, *, is_typed: bool = True) -> Iterator[Piece | Omitted]
 
 def _unwrapped(text: str) -> str:
     """A slash command is put back as it was typed, if it has arguments."""
-    rest = _WRAPPED.sub("", text)
+    rest = without(_WRAPPED, text)
     if not (command := _COMMAND.search(text)):
         return rest
     arguments = next((each["body"].strip() for each in _WRAPPED.finditer(text) if each["tag"] == "command-args"), "")

@@ -29,6 +29,8 @@ from prismdb.model.message import ASSISTANT, SYSTEM, USER, Message
 from prismdb.model.times import to_datetime
 
 _ITEM, _EVENT, _HEADER = "response_item", "event_msg", "session_meta"
+# Within a turn: nothing yet, a prompt in the model's input, a prompt's event, and tools at work.
+_IDLE, _ASKED, _CONFIRMED, _WORKING = "idle", "asked", "confirmed", "working"
 _FOLDER = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: ([^<\n]+)")
 _TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7")  # a UUID of version 7 starts with its millisecond
 _CHORES = ("guardian", "memory_consolidation", "compact")  # threads whose prompts are copies of other threads
@@ -47,7 +49,9 @@ class _Memo(Memo):
     is_fork: bool = False
     copied_until: int = 0  # in milliseconds
     first_ordinal: int = 0
-    has_prompt_events: bool = False
+    stage: str = _IDLE
+    unechoed: int = 0  # the checksum of a prompt whose event came before the model's input
+    guess: str | None = None  # an input in a tag, which was context if another follows
     has_call_items: bool = False
     unconfirmed: list[str] = field(default_factory=list)  # prompts that are known only from the model's input
     heard: list[str] = field(default_factory=list)  # the checksums of recent words, each after the type of its record
@@ -172,6 +176,9 @@ class CodexLog(Log):
                 self._read_prompt(codex_items.texts_of(item), kind)
             case "agentmessage" | "plan":
                 self._reply(codex_items.texts_of(item), kind)
+            case "taskcomplete" | "turncomplete" | "turnaborted":
+                self._reach(_IDLE)
+                self.skip(BOOKKEEPING)
             case "threadrolledback":
                 self._roll_back(_number(event.get("num_turns")))
             case "commandexecution" | "mcptoolcall" if not self.memo.has_call_items:
@@ -187,22 +194,35 @@ class CodexLog(Log):
         if self._session not in self.memo.folders:
             found = (_FOLDER.search(text) for text in texts if text.lstrip().startswith("<environment_context>"))
             self.locate(self._session, folders.named(next((each[1] or each[2] for each in found if each), "").strip()))
-        if not (words := codex_items.typed(texts, is_input=True)):
+        memo, plain = self.memo, codex_items.typed(texts, is_input=True)
+        words = plain or codex_items.tagged(texts)
+        if words and checksum(words) == memo.unechoed:
+            memo.unechoed = 0
+            self.skip(DUPLICATE)
+        elif not words or (not plain and memo.stage != _IDLE):
             self.skip(INJECTED)
-        elif self.memo.has_prompt_events:
+        elif memo.stage == _CONFIRMED:
             self.skip(DUPLICATE)
         else:
-            self.memo.unconfirmed = [*self.memo.unconfirmed, self._prompt(words)][-_RECENT:]
+            self.withdraw(filter(None, [memo.guess]), self._session, INJECTED)
+            memo.unconfirmed = [*memo.unconfirmed, self._prompt(words)][-_RECENT:]
+            memo.stage, memo.guess = (_ASKED, None) if plain else (_IDLE, memo.unconfirmed[-1])
 
     def _read_prompt(self, texts: list[str], kind: str) -> None:
         if not (words := codex_items.typed(texts, is_input=False)):
             self.skip(INJECTED if texts else blocks.NO_TEXT)
             return
         self.withdraw(self.memo.unconfirmed, self._session, DUPLICATE)
-        self.memo.has_prompt_events, self.memo.unconfirmed = True, []
+        unechoed = 0 if self.memo.unconfirmed else checksum(words)
+        self._reach(_CONFIRMED)
         if self._is_news(f"{USER} {words}", kind):
+            self.memo.unechoed = unechoed
             self._prompt(words)
             del self.memo.heard[:-1]
+
+    def _reach(self, stage: str) -> None:
+        """No later event is about the inputs so far."""
+        self.memo.stage, self.memo.unconfirmed, self.memo.guess = stage, [], None
 
     def _prompt(self, words: str) -> str:
         self.stop_awaiting()
@@ -210,7 +230,7 @@ class CodexLog(Log):
         return self._prompts[-1]
 
     def _reply(self, texts: list[str], kind: str) -> None:
-        self.memo.unconfirmed = []
+        self._reach(_IDLE)
         news = [text for text in codex_items.shown(texts) if self._is_news(text, kind)]
         if news:
             self._say(ASSISTANT, [Piece(None, "\n\n".join(news))])
@@ -226,7 +246,7 @@ class CodexLog(Log):
         return is_news
 
     def _use_tool(self, pieces: list[Piece | Omitted]) -> None:
-        self.memo.unconfirmed = []
+        self._reach(_WORKING)
         self._say(ASSISTANT, pieces)
 
     def _say(self, role: str, pieces: list[Piece | Omitted]) -> str:

@@ -12,9 +12,12 @@ from prismdb.model.message import TOOL_RESULT
 _CONTEXT = re.compile(
     r"\s*(?:<(?:environment_context|user_instructions|user_shell_command|user_action|turn_aborted|hook_prompt|skill"
     r"|subagent_notification|codex_internal_context|goal_context|recommended_plugins|heartbeat)[\s>]"
-    r"|</?image(?: [^<>]*)?>\s*\Z|# AGENTS\.md instructions|Another language model started to solve this problem)"
+    r"|</?image(?: [^<>]*)?>\s*\Z|# AGENTS\.md instructions|Another language model started to solve this problem"
+    r"|You were originally given instructions from a user over one or more turns"
+    r"|Warning: (?:apply_patch was requested|The maximum number of unified exec|Your account was flagged))"
 )
 _ANY_CONTEXT = re.compile(r"\s*<([a-z]++[_ ][a-z_]++)[^<>]*+>.*</\1>\s*", re.DOTALL)  # new kinds keep appearing
+_CODEX_TAG = re.compile(r".* .*|.*_(?:context|instructions|notification|reminder|mode|switch|budget|warning)")
 _REQUEST = "## My request for Codex:"  # follows what an editor adds
 _ASIDE = re.compile(element("proposed_plan|oai-mem-citation"))
 _FAILURE = re.compile(
@@ -38,6 +41,12 @@ def typed(texts: list[str], *, is_input: bool) -> str:
     """The user's words among the texts of a prompt's event, or of the model's input."""
     own = (text for text in texts if not _CONTEXT.match(text) and not (is_input and _ANY_CONTEXT.fullmatch(text)))
     return "\n\n".join(text.partition(_REQUEST)[2].strip() if _REQUEST in text else text for text in own).strip()
+
+
+def tagged(texts: list[str]) -> str:
+    """An input that is one element, unless it is named as Codex names its own. People wrap prompts in tags too."""
+    whole = _ANY_CONTEXT.fullmatch(texts[0]) if len(texts) == 1 else None
+    return typed(texts, is_input=False) if whole and not _CODEX_TAG.fullmatch(whole[1]) else ""
 
 
 def shown(texts: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from prismdb.formats.api import blocks
 from prismdb.formats.api.blocks import Omitted, Piece, Record
 from prismdb.formats.coding_agents import folders
-from prismdb.formats.coding_agents.log import BOOKKEEPING, INJECTED, Log, Memo, element, fields_of, type_of
+from prismdb.formats.coding_agents.log import BOOKKEEPING, INJECTED, Log, Memo, element, fields_of, type_of, without
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.errors import InputError
 from prismdb.model.message import ASSISTANT, SYSTEM, USER, Message
@@ -69,7 +69,7 @@ class CursorLog(Log):
         else:
             self._note_time(text)
             queries = [query["body"].strip() for query in _QUERY.finditer(text)]
-            words, reason = "\n\n".join(queries) if queries else _CONTEXT.sub("", text), INJECTED
+            words, reason = "\n\n".join(queries) if queries else without(_CONTEXT, text), INJECTED
         return Piece(None, words.strip()) if words.strip() else Omitted(reason, "text")
 
     def _note_time(self, prompt: str) -> None:

@@ -21,17 +21,22 @@ from prismdb.formats.coding_agents.log import (
     fields_of,
     text_in,
     type_of,
+    without,
 )
 from prismdb.formats.common.entry import Entry
 from prismdb.formats.common.records import Located
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.message import ASSISTANT, SYSTEM, TOOL_RESULT, USER, Message
+from prismdb.model.times import to_datetime
 
 _MODEL = "gemini"
-_ADDED = re.compile(rf"{element('hook_context|session_context')}|--- Content from referenced .*", re.DOTALL)
+_FILES = r"--- Content from referenced (?:.*--- End of content ---|.*)"
+_ADDED = re.compile(rf"{element('hook_context|session_context')}|{_FILES}", re.DOTALL)
+_NUDGE = "Please continue."
+_NUDGE_SECONDS = 10
 _CANNED = re.compile(
     r"\s*(?:This is the Gemini CLI\. We are setting up|Here is (?:a summary of changes in )?the user's editor context"
-    r"|System: (?:Please continue|Potential loop)|Please continue\.\Z|User has manually exited Plan Mode\."
+    r"|System: (?:Please continue|Potential loop)|User has manually exited Plan Mode\."
     r"|Got it\. Thanks for the (?:additional )?context!\Z|\[The previous response was interrupted)"
     r"|(?:\s*<scratchpad>.*</scratchpad>)?\s*(?:```xml\s*)?<state_snapshot>",
     re.DOTALL,
@@ -50,6 +55,7 @@ class _Memo(Memo):
     session: str = ""
     prompter: str = USER
     is_copying: bool = False  # the last reply did not come from the model
+    replied: float | None = None  # when, unless a notice has come since
 
 
 class GeminiLog(Log):
@@ -107,12 +113,16 @@ class GeminiLog(Log):
         self._records.setdefault(key, [])
         self._unanswered.append(key)
         if kind not in (USER, _MODEL):
+            self.memo.replied = None
             self.skip(BOOKKEEPING)
             return
         if kind == _MODEL:
+            self.memo.replied = _seconds(record)
             self.memo.is_copying = isinstance(record.get("content"), list)
             self._unanswered = self._unanswered if self.memo.is_copying else []
         words, calls = _words_of(record), as_list(record.get("toolcalls"), "toolCalls")
+        if kind == USER and words == Piece(None, _NUDGE) and self._is_prompt_of_the_cli(record):
+            words = Omitted(INJECTED, "text")
         if isinstance(words, Piece):
             self._words[key] = checksum(kind + words.text)
             if kind == USER:
@@ -123,6 +133,11 @@ class GeminiLog(Log):
             # A record is written again as its calls end, so each has ids that do not depend on the others.
             for suffix, piece in zip(("", ".result"), _pieces_of(call, f"{key}.{number}"), strict=False):
                 self._say(key, f"{key}.{number}{suffix}", ASSISTANT, {**record, **call}, piece)
+
+    def _is_prompt_of_the_cli(self, record: Record) -> bool:
+        """The CLI nudges the model in words that people type too, but at once after a reply."""
+        replied = self.memo.replied
+        return replied is not None and _seconds(record) - replied < _NUDGE_SECONDS and not record.get("displaycontent")
 
     def _say(self, record: str, key: str, role: str, dated: Record, piece: Piece | Omitted) -> None:
         header = Message(role, "", key, timestamp=read_time(dated.get("timestamp")))
@@ -163,6 +178,10 @@ class GeminiLog(Log):
             self.withdraw(self._records.pop(key), self.memo.session)
 
 
+def _seconds(record: Record) -> float:
+    return to_datetime(read_time(record.get("timestamp")) or 0).timestamp()
+
+
 def _words_of(message: Record) -> Piece | Omitted:
     """What was typed or replied. Calls and results are among the parts too, but `toolCalls` has them."""
     content = message.get("displaycontent") or message.get("content")
@@ -173,7 +192,7 @@ def _words_of(message: Record) -> Piece | Omitted:
     if not text.strip():
         return Omitted(blocks.REASONING if message.get("thoughts") else blocks.NO_TEXT, "text")
     if type_of(message) == USER:
-        text = (steering["body"] if (steering := _STEERING.match(text)) else _ADDED.sub("", text)).strip()
+        text = (steering["body"] if (steering := _STEERING.match(text)) else without(_ADDED, text)).strip()
         if text.startswith(_SHELL):
             return Piece(TOOL_RESULT, text, "shell")
         if text.startswith("[Function Response: ") or BARE_COMMAND.fullmatch(text):

@@ -9,6 +9,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
 
+from prismdb.formats.api import blocks
 from prismdb.formats.api.blocks import Omitted, Piece, Record, as_record
 from prismdb.formats.api.messages import Conversation
 from prismdb.formats.coding_agents import own_output
@@ -21,12 +22,14 @@ from prismdb.model.remarks import BRANCH, Abandoned, Described
 
 BOOKKEEPING = "bookkeeping"
 DUPLICATE = "duplicate"
-INJECTED = "injected context"
+INJECTED = blocks.INJECTED
 UNANSWERED = "call that awaits its result"
 
 BARE_COMMAND = re.compile(r"\s*/[\w:-]+\s*")
 
 _OPEN_CALLS = 64
+_BEFORE_MENTION = re.compile(r"""(?:[^\s>] |[`"'(])\Z""")
+_AFTER_MENTION = re.compile(r"""[`"'),.;:!?]| [^\s<]""")
 
 
 class WholeLogNeededError(Exception):
@@ -226,6 +229,17 @@ def checksum(text: str) -> int:
 def element(names: str) -> str:
     """A pattern, linear in time, for an element with one of the names. It has the groups `tag`, `about` and `body`."""
     return rf"<(?P<tag>{names})(?P<about>\s[^<>]*+)?>(?P<body>(?:[^<]++|<(?!/?(?P=tag)[\s>]))*+)</(?P=tag)>"
+
+
+def without(added: re.Pattern[str], text: str) -> str:
+    """The text without what an agent added to it. An element in the middle of a sentence is one that was typed."""
+
+    def kept(match: re.Match[str]) -> str:
+        start, end = match.start(), match.start() + len(match[0].rstrip())
+        is_typed = _BEFORE_MENTION.search(text[max(start - 2, 0) : start]) and _AFTER_MENTION.match(text, end)
+        return match[0] if is_typed else ""
+
+    return added.sub(kept, text)
 
 
 def _copied(memo: Mapping[str, Any]) -> dict[str, Any]:

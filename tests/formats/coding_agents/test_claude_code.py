@@ -247,3 +247,10 @@ def test_a_note_for_memory_is_the_users_and_a_canned_reply_is_not_the_models(rea
     canned["message"]["model"] = "<synthetic>"
     log = [line("1", None, "<user-memory-input>Always use tabs</user-memory-input>"), canned]
     assert read("s.jsonl", log).turns == [("user", "Always use tabs")]
+
+
+def test_a_tag_that_was_typed_in_a_sentence_is_not_cut_out(read):
+    typed = "Why is <system-reminder>x</system-reminder> in my log?"
+    assert read("s.jsonl", [line("1", None, f"{typed}\n<system-reminder>Hush</system-reminder>")]).texts == [
+        f"{typed}\n"
+    ]

@@ -144,3 +144,12 @@ def test_the_first_rollouts_are_one_object(read, indent):
 )
 def test_a_result_keeps_only_the_headers_that_tell_something(read, output, kept):
     assert read("r.jsonl", [header(), item(1, "function_call_output", call_id="c", output=output)]).texts == [kept]
+
+
+@pytest.mark.parametrize("prompt", ["A", "<my_spec>Use tabs</my_spec>"])
+def test_a_prompt_without_an_event_is_kept_and_context_beside_it_is_not(read, prompt):
+    context = said(2, "user", "<new_kind>Sunny</new_kind>")
+    work = [item(3, "function_call", name="ls", call_id="c", arguments=""), context, said(3, "assistant", "b")]
+    echoed = [event(4, "user_message", message="C"), said(4, "user", "C"), context, said(4, "assistant", "c")]
+    log = [header(), *exchange(1, "A", "a"), context, said(2, "user", prompt), *work, context, *echoed]
+    assert read("r.jsonl", log).texts == ["A", "a", prompt, "ls()", "b", "C", "c"]

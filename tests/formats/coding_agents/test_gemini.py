@@ -3,7 +3,7 @@ import json
 import pytest
 
 from prismdb.model.remarks import Described
-from tests.formats.coding_agents.agent_logs import GEMINI, answered, asked, ran
+from tests.formats.coding_agents.agent_logs import GEMINI, answered, asked, at, ran
 
 
 def test_a_whole_session_gives_what_was_typed_replied_and_run(read):
@@ -92,3 +92,9 @@ def test_a_projects_folder_gives_each_turn_once_with_the_projects_root(read, wri
 def test_a_commands_result_is_stored_without_its_frame(read, output, kept, failed):
     got = read("s.jsonl", [GEMINI, answered("1", "", ran("c", "run_shell_command", output))])
     assert (got.messages[1].content, got.messages[1].failed) == (kept, failed)
+
+
+@pytest.mark.parametrize(("pause", "texts"), [(2, ["Half"]), (60, ["Half", "Please continue."])])
+def test_please_continue_is_the_users_unless_it_follows_a_reply_at_once(read, pause, texts):
+    log = [GEMINI, answered("1", "Half", timestamp=at(0)), asked("2", "Please continue.", timestamp=at(pause))]
+    assert read("s.jsonl", log).texts == texts
