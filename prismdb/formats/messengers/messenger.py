@@ -36,7 +36,8 @@ def recognises(record: Record) -> bool:
     if not isinstance(messages, list):
         return False
     is_thread = "thread_path" in record or {"threadname", "participants"} <= record.keys()
-    return is_thread or any({"sender_name", "timestamp_ms"} <= mapping(each).keys() for each in messages[:20])
+    keys = {key for message in messages[:20] for key in mapping(message)}
+    return is_thread or ({"sender_name", "timestamp_ms", "content"} <= keys and "role" not in keys)
 
 
 def read(entry: Entry) -> Iterator[Found]:

@@ -86,7 +86,7 @@ def former(entry: Entry, record: Record) -> Former | None:
     values = list(record.values())
     fields = {field: values[position] for field, position in match_fields(record, {}).items()}
     text, speaker, key = fields.get("text"), fields.get("speaker"), fields.get("id")
-    if not (text and speaker and isinstance(speaker, str)):
+    if not (text and speaker and isinstance(speaker, str)) or isinstance(text, dict):
         return None
     source = entry.part(str(fields["conversation"])) if fields.get("conversation") else entry.source
     if key is not None:
@@ -105,7 +105,8 @@ def _by_time(posts: Posts) -> Posts:
 
 def _made_id(post: Post, uses: Counter[str]) -> str:
     """Not from the position, since old messages get cut off, nor from the speaker, since contacts get renamed."""
-    key = _digest(f"{post.time} {post.text or [*post.extras, *(text for _, text in post.shared)]}")
+    text = post.text or " ".join([*post.extras, *(text for _, text in post.shared)])
+    key = _digest(" ".join([str(post.time), *text.split()]))
     uses[key] += 1
     return key if uses[key] == 1 else f"{key}-{uses[key]}"
 

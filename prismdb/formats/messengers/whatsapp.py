@@ -71,7 +71,7 @@ def read(entry: Entry) -> Iterator[Found]:
 
 
 def _lines(text: str) -> list[_Line]:
-    stamps, lines = list(stamps_in(text)), []
+    stamps, lines = stamps_in(text), []
     for stamp, following in zip_longest(stamps, stamps[1:]):
         rest = text[stamp.end() : following.start() if following else None]
         speaker = _SPEAKER.match(rest)

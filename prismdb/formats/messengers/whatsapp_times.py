@@ -1,7 +1,7 @@
 """The date and time that open each message of a WhatsApp chat, in the style of the exporting phone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, time
 from itertools import groupby
 
@@ -36,14 +36,12 @@ _FIRST_HOURS = {word: hour for hour, words in _PERIODS.items() for word in words
 _BUDDHIST_ERA = 543
 
 
-def stamps_in(text: str) -> Iterator[Stamp]:
-    """Those in the style of the first. One in another style was typed or pasted into a message."""
-    first = None
-    for stamp in _STAMP.finditer(text):
-        style = stamp["end"], stamp["separator"], any(map(str.isalpha, stamp["before"]))
-        first = first or style
-        if style == first:
-            yield stamp
+def stamps_in(text: str) -> list[Stamp]:
+    """A few in another style than the first were typed or pasted into messages. Many come from a second export."""
+    stamps = list(_STAMP.finditer(text))
+    styles = [(each["end"], each["separator"], any(map(str.isalpha, each["before"]))) for each in stamps]
+    own = [stamp for stamp, style in zip(stamps, styles, strict=True) if style == styles[0]]
+    return own if len(stamps) - len(own) < max(5, len(stamps) / 5) else stamps
 
 
 def date_order(stamps: Sequence[Stamp], entry: Entry) -> str:

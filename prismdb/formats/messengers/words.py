@@ -15,7 +15,9 @@ _WORDY_KEY = re.compile(
 
 
 def string(value: object) -> str:
-    return value if isinstance(value, str) else str(value) if type(value) in (int, float) else ""
+    if isinstance(value, str):
+        return value
+    return str(value).removesuffix(".0") if type(value) in (int, float) else ""
 
 
 def mapping(value: object) -> Record:

@@ -75,6 +75,10 @@ def test_a_colon_in_a_name_and_a_pasted_line_split_nothing(read):
     assert [(each.name, each.content) for each in found.messages] == [("Work: Bob", "hi"), ("Ada", pasted)]
 
 
+def test_two_phones_exports_in_one_file_are_both_read(read):
+    assert read("a.txt", android("Ada: old") + ios(*["Bob: new"] * 5)).texts == ["old", *["new"] * 5]
+
+
 def test_a_later_export_has_the_same_addresses(read):
     def lines(photo, edit, votes):
         return [
