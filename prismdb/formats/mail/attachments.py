@@ -8,7 +8,8 @@ from pathlib import PurePath
 
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.documents import document, shapes
-from prismdb.formats.mail.parts import Attachment, bytes_in, text_in
+from prismdb.formats.mail.headers import text_of
+from prismdb.formats.mail.parts import Attachment
 from prismdb.model.message import Found, Message, Place, Skipped
 
 ATTACHMENT_BYTES = 32 * 2**20
@@ -48,12 +49,11 @@ def read(entry: Entry, attachment: Attachment, source: str, mail: Message, where
 
 
 def _read(entry: Entry, attachment: Attachment, label: str) -> Iterator[Found]:
-    kind = attachment.mime.get_content_type()
+    _, kind, charset, data = attachment
     if kind.startswith(_UNREAD) or kind.endswith(_UNREAD_ENDINGS):
         raise UnreadableError("not a text file", kind)
-    data = bytes_in(attachment.mime)
-    is_text = kind.startswith("text/") and attachment.mime.get_content_charset()
-    data = text_in(attachment.mime).encode("utf-8-sig", "replace") if is_text and not data.startswith(b"%PDF") else data
+    if kind.startswith("text/") and charset and len(data) <= TEXT_BYTES and not data.startswith(b"%PDF"):
+        data = text_of(data, charset).encode("utf-8-sig", "replace")
     file = Entry(
         label, "", len(data), lambda: io.BytesIO(data), lambda share: None, entry.job, PurePath(attachment.name)
     )

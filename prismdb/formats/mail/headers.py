@@ -1,7 +1,7 @@
 """A mail's headers. The library's newer policies are several times slower, and raise on malformed ones."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.errors import HeaderParseError
@@ -15,6 +15,7 @@ from prismdb.model.errors import InputError
 
 HEADER_BYTES = 256 * 2**10
 
+_ENCODED_BYTES = 16 * 2**10  # decoding takes quadratic time
 # Senders name a charset, and use its superset.
 _SUPERSETS = {"iso-8859-1": "cp1252", "latin1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932"}
 _SUPERSETS |= {"ks_c_5601-1987": "cp949", "euc-kr": "cp949", "windows-874": "cp874", "iso-8859-8-i": "iso-8859-8"}
@@ -89,10 +90,10 @@ def first_date(candidates: Iterable[str]) -> datetime | None:
 
 def header_text(raw: str) -> str:
     data = _as_bytes(raw)
-    try:
-        pieces = decode_header(data.decode("latin-1"))  # which keeps the bytes outside encoded words as they are
-    except (HeaderParseError, ValueError):
-        pieces = [(data, None)]
+    pieces: Sequence[tuple[bytes | str, str | None]] = [(data, None)]
+    with suppress(HeaderParseError, ValueError):
+        if len(data) <= _ENCODED_BYTES:
+            pieces = decode_header(data.decode("latin-1"))  # which keeps the bytes outside encoded words as they are
     texts = (text_of(each.encode("latin-1") if isinstance(each, str) else each, charset) for each, charset in pieces)
     return " ".join("".join(texts).split())
 

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from email import message_from_bytes
 from email.message import Message as Mime
 from email.utils import collapse_rfc2231_value
@@ -33,7 +33,9 @@ _QUOTE_MARKS = 10
 
 class Attachment(NamedTuple):
     name: str
-    mime: Mime
+    kind: str
+    charset: str
+    data: bytes
 
 
 Part = str | Attachment | Mime | Skipped  # a string is text of the mail's own body, and `Mime` an enclosed mail
@@ -48,20 +50,35 @@ def parse(data: bytes) -> Mime:
     """The parser's time is the product of the depth and the size, and quadratic in a header's parameters."""
     if len(data) > MAIL_BYTES or _LONG_TYPE.search(b"\n" + data):
         raise UnreadableError("mail too large", f"a mail may have {MAIL_BYTES:,} bytes, and a part's type 16,384")
-    with suppress(RecursionError):
+    with _well_formed(), suppress(RecursionError):
         if len(_CONTAINER.findall(data)) <= CONTAINERS:
             return message_from_bytes(data)
     raise UnreadableError("nested too deeply", f"a mail may have {CONTAINERS} parts that hold other parts")
 
 
-def parts_of(mime: Mime, where: str) -> Iterator[Part]:
+def parts_of(mime: Mime, where: str) -> list[Part]:
+    with _well_formed():
+        return list(_parts(mime, where))
+
+
+@contextmanager
+def _well_formed() -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError:
+        raise
+    except (TypeError, ValueError):  # as the library raises for some parameters
+        raise UnreadableError("damaged mail", "the type of one of its parts cannot be read") from None
+
+
+def _parts(mime: Mime, where: str) -> Iterator[Part]:
     kind, name = mime.get_content_type(), _file_name(mime)
     if kind in _ENCRYPTED:
         yield Skipped("encrypted or sealed mail", where)
     elif kind in ("message/rfc822", "message/global") or name.lower().endswith(".eml"):
         yield _enclosed(mime)
     elif kind == "multipart/alternative" and mime.is_multipart():
-        yield from _fullest([list(parts_of(each, where)) for each in _children(mime)], where)
+        yield from _fullest([parts_of(each, where) for each in _children(mime)], where)
     elif kind.startswith("message/") and mime.is_multipart():  # a report of delivery, written as headers
         fields = (field for each in _children(mime) for field in each.raw_items())
         yield "\n".join(f"{key}: {header_text(value)}" for key, value in fields)
@@ -69,25 +86,25 @@ def parts_of(mime: Mime, where: str) -> Iterator[Part]:
     elif mime.is_multipart():
         yield from (part for each in _children(mime) for part in parts_of(each, where))
     elif name or not (kind in ("text/plain", *_HTML) or kind.startswith("multipart/")):
-        yield Attachment(name or kind.replace("/", "."), mime)
+        yield Attachment(name or kind.replace("/", "."), kind, _parameter(mime, "charset"), _bytes_in(mime))
     elif kind in _HTML:
-        page = _QuotingPage(parsed(text_in(mime)))
+        page = _QuotingPage(parsed(_text_in(mime)))
         yield page.text()
         yield from page.skips(where)
     else:
         is_flowed = _parameter(mime, "format") == "flowed"
-        yield _unflowed(text_in(mime), _parameter(mime, "delsp") == "yes") if is_flowed else text_in(mime)
+        yield _unflowed(_text_in(mime), _parameter(mime, "delsp") == "yes") if is_flowed else _text_in(mime)
 
 
-def bytes_in(mime: Mime) -> bytes:
+def _bytes_in(mime: Mime) -> bytes:
     if encoding := mime["content-transfer-encoding"]:  # with a space after its name, the library would not decode it
         mime.replace_header("content-transfer-encoding", str(encoding).strip(' \t\r\n";'))
     payload = mime.get_payload(decode=True)
     return payload if isinstance(payload, bytes) else b""
 
 
-def text_in(mime: Mime) -> str:
-    return text_of(bytes_in(mime), _parameter(mime, "charset"))
+def _text_in(mime: Mime) -> str:
+    return text_of(_bytes_in(mime), _parameter(mime, "charset"))
 
 
 def _children(mime: Mime) -> list[Mime]:
@@ -108,11 +125,11 @@ def _file_name(mime: Mime) -> str:
 
 def _enclosed(mime: Mime) -> Mime:
     if not mime.is_multipart():
-        return parse(bytes_in(mime))
+        return parse(_bytes_in(mime))
     inner = _children(mime)[0]
     if "base64" in str(mime["content-transfer-encoding"]).lower() and not inner.keys():  # forbidden, but sent
         with suppress(ValueError):
-            return parse(base64.b64decode(bytes_in(inner)))
+            return parse(base64.b64decode(_bytes_in(inner)))
     return inner
 
 

@@ -1,6 +1,7 @@
 """Quotes of earlier mails. Their look finds them, but where the earlier mails are at hand, their words decide."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import groupby
@@ -66,7 +67,7 @@ class Earlier:
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(_ADDED.sub(" ", text).lower())
+    return _WORD.findall(_ADDED.sub(" ", unicodedata.normalize("NFKC", text)).lower())
 
 
 def without_quotes(text: str, earlier: Earlier | None, *, is_forward: bool) -> str:

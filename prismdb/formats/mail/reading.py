@@ -85,7 +85,7 @@ class _Thread:
 
     def learn(self, mail: Mail) -> None:
         with suppress(UnreadableError):
-            text = _text(list(parts_of(parse(mail.load()), "")))
+            text = _text(parts_of(parse(mail.load()), ""))
             self._texts[mail.id] = hash(text)
             self._earlier.learn(text)
 
@@ -95,7 +95,7 @@ class _Thread:
             return
         try:
             mime = parse(mail.load())
-            parts = list(parts_of(mime, where))
+            parts = parts_of(mime, where)
         except UnreadableError as error:
             yield Skipped(error.reason, f"{where}: {error.detail}")
             return
@@ -110,7 +110,7 @@ class _Thread:
         own = without_quotes(text, earlier, is_forward=is_forward(subject)) if is_reply else text
         if own != text:
             yield Skipped("quoted earlier mail" if has_parent else "quote of a mail that is not here", where)
-        if not is_reply or mail.topic != self._title:
+        if not is_reply or mail.topic != self._title or (is_forward(subject) and not mail.parent):
             own = f"{subject}\n\n{own}"  # so that a search finds it, once in each thread
         elif not own and not self._texts:
             own = subject
@@ -156,7 +156,7 @@ class _Thread:
         try:
             if depth > ENCLOSURES:
                 raise UnreadableError("nested too deeply", f"mails may enclose one another {ENCLOSURES} deep")
-            parts = list(parts_of(mime, where))
+            parts = parts_of(mime, where)
         except UnreadableError as error:
             yield Skipped(error.reason, f"{where}: {error.detail}")
             return

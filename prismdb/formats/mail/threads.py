@@ -32,7 +32,7 @@ def listed(stored: Stored, number: int) -> Mail | None:
     """None for what has no header of a mail."""
     mime = BytesHeaderParser().parsebytes(stored.headers)
     headers = Headers(mime)
-    if not any(name in headers for name in ("from", "to", "subject", "date", "message-id")):
+    if not any(name in headers for name in ("from", "to", "subject", "date", "message-id", "content-type")):
         return None
     lineage = [sys.intern(each) for each in (*headers.ids("references"), *headers.ids("in-reply-to")[:1])]
     date = date_of(mime, headers)

@@ -151,10 +151,11 @@ def test_attachments_are_read_or_named(read):
     assert "a.png" in got.skips[0].where
 
 
-def test_a_mail_past_a_limit_costs_only_itself(read):
+def test_a_mail_that_is_damaged_or_past_a_limit_costs_only_itself(read):
     deep = mail(2, "Content-Type: message/rfc822\n\n" * 5000, "Content-Type: message/rfc822")
-    got = read("a.mbox", mbox(deep, mail(1, "Kept.")))
-    assert (got.texts, got.reasons) == (["Plans\n\nKept."], ["nested too deeply"])
+    damaged = mail(3, "x", "Content-Type: text/plain; name*=a; name*0=b")
+    got = read("a.mbox", mbox(deep, damaged, mail(1, "Kept.")))
+    assert (got.texts, got.reasons) == (["Plans\n\nKept."], ["damaged mail", "nested too deeply"])
 
 
 def test_what_is_not_mail_is_refused(read):
