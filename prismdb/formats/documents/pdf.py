@@ -28,6 +28,7 @@ _STAMP_CHARS = 100  # a scanner's name or a page number, on a picture of the pag
 _PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
 _RARELY_HYPHENATES = re.compile("Word|Office|Skia|Quartz")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_MEANT = {0x02: BREAK_HYPHEN, 0xF0A7: "▪", 0xF0B7: "•"}  # Word draws its bullets from fonts of symbols
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _DATE = re.compile(r"(?:D:)?(\d{8})(\d{6})?(?:(Z|[+-]\d\d)'?(\d\d)?)?")
 
@@ -113,7 +114,7 @@ def _lines(textpage: Any) -> Iterator[Line]:
             first = start + line.index(text)
             left, low, _, top = box(first)
             _, bottom, right, _ = box(first + _units(text) - 1)
-            yield Line(text.replace("\x02", BREAK_HYPHEN), left, right, top, bottom, max(top - low, 1))
+            yield Line(text.translate(_MEANT), left, right, top, bottom, max(top - low, 1))
         start += _units(line) + 1
 
 

@@ -10,7 +10,7 @@ BREAK_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen that ends a line
 _LEADING = 1.25  # times the page's usual step between lines; a paragraph starts after more
 _FULL = 0.9  # of a block's width
 _PROSE_CHARS = 30  # a block of shorter lines is an address, a list or a verse
-_ITEM = re.compile(r"[•◦▪●○■‣\uf0a7\uf0b7]|[-–*] |\(?(?:\d{1,2}(?:\.\d+)*|[a-z])[.)] ")
+_ITEM = re.compile(r"[•◦▪●○■‣]|[-–*] |\(?(?:\d{1,2}(?:\.\d+)*|[a-z])[.)] ")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _BROKEN = re.compile(rf"(?<!\w)(\w*+){BREAK_HYPHEN}\s*+(?=(\w*+))")
