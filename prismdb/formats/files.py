@@ -157,7 +157,7 @@ class _Import:
     def _members(
         self, parent: Entry, listing: list[Member | Skipped], depth: int = 0, allowance: Allowance | None = None
     ) -> Iterator[Found]:
-        members = [each for each in listing if isinstance(each, Member)]
+        members = messengers.oldest_first(each for each in listing if isinstance(each, Member))
         repeats = containers.repeats_an_export(members, in_archive=depth > 0)
         total, done = sum(member.size for member in members) or 1, 0
         archive = {PurePath(member.name): member.open for member in members} if depth else None

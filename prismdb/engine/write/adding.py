@@ -61,20 +61,12 @@ class AddMessages(Operation[Added]):
 
     def _marked(self, catalog: Catalog, forgotten: Container[int]) -> Sequence[CheckedMessage]:
         messages, forgotten = self.messages, () if self.revive else forgotten
-        if self.imported:
-            return [self._as_addressed(new, catalog, forgotten) if new.former_id else new for new in messages]
         if self.earlier:
             return [*Source(catalog, self.earlier[0].source, forgotten).marking_known(self.earlier), *messages]
         least = 2 if forgotten else 3  # two messages cannot go on from a history, but may hold a forgotten one
         if self.may_repeat and len(messages) >= least and not all(new.id for new in messages):
             return Source(catalog, messages[0].source, forgotten).marking_history(messages)
         return messages
-
-    def _as_addressed(self, new: CheckedMessage, catalog: Catalog, forgotten: Container[int]) -> CheckedMessage:
-        assert new.former_id
-        address = new.source, new.former_id
-        was_there = catalog.latest(*address) is not None or fingerprint(self.scope, *address) in forgotten
-        return replace(new, id=new.former_id) if was_there else new
 
     def apply(self, transaction: Transaction, now: int) -> Added:
         indexes = transaction.scope(self.scope)

@@ -1,7 +1,7 @@
 """One commit of an import: some messages, and what follows from them for the sources that are already stored."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,13 +9,43 @@ from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write import succession
 from prismdb.engine.write.added import Added
 from prismdb.engine.write.adding import AddMessages
+from prismdb.engine.write.checking import CheckedMessage
+from prismdb.engine.write.forgotten import fingerprint
 from prismdb.engine.write.remarking import unread_rows
+from prismdb.model.catalog import Catalog
 
 
 @dataclass(frozen=True)
 class ImportMessages(AddMessages):
     gone: Sequence[str] = ()  # documents whose files are
     superseded: Mapping[str, bool] = field(default_factory=dict)  # sources, each with whether it is still in use
+
+    def _marked(self, catalog: Catalog, forgotten: Container[int]) -> Sequence[CheckedMessage]:
+        forgotten = () if self.revive else forgotten
+        messages = [self._as_addressed(new, catalog, forgotten) if new.former_id else new for new in self.messages]
+        return self._with_erased_openings(messages, catalog, forgotten) if forgotten else messages
+
+    def _as_addressed(self, new: CheckedMessage, catalog: Catalog, forgotten: Container[int]) -> CheckedMessage:
+        assert new.former_id
+        address = new.source, new.former_id
+        was_there = catalog.latest(*address) is not None or fingerprint(self.scope, *address) in forgotten
+        return replace(new, id=new.former_id) if was_there else new
+
+    def _with_erased_openings(
+        self, messages: list[CheckedMessage], catalog: Catalog, forgotten: Container[int]
+    ) -> list[CheckedMessage]:
+        """If a source was erased up to some message, what a better reader now finds before that stays out too."""
+        stored: set[str] = set()
+        erased_until: dict[str, int] = {}
+        for number, new in enumerate(messages):
+            if new.source in stored or catalog.latest(new.source, new.id or "") is not None:
+                stored.add(new.source)
+            elif self._stays_forgotten(new, None, forgotten):
+                erased_until[new.source] = number
+        return [
+            replace(new, repeats="forgotten") if number < erased_until.get(new.source, 0) else new
+            for number, new in enumerate(messages)
+        ]
 
     def apply(self, transaction: Transaction, now: int) -> Added:
         indexes = transaction.scope(self.scope)

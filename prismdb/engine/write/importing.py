@@ -160,6 +160,8 @@ class Import:
         new = self._redacted(source, message)
         if message.formerly:
             self._recall_former(new, message.formerly)
+        if new.id and "#" in new.id:  # a piece goes with the message that it was cut from
+            new.other_fingerprints += (fingerprint(self._scope, source, new.id.partition("#")[0]),)
         if self._listed and new.id == DOCUMENT_ID:
             new.other_fingerprints += (fingerprint_in_folder(self._scope, self._listed.prefix, new.digest),)
         return new

@@ -1,6 +1,6 @@
 """One file on its way in, and the protocol of the readers that turn it into messages."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath, PurePosixPath
 from typing import IO, Any, Protocol
@@ -32,6 +32,7 @@ class Job:
     columns: Mapping[str, str | int] = field(default_factory=dict)
     date_order: str | None = None
     replayable_ids: set[str] = field(default_factory=set)
+    cache: dict[Hashable, Any] = field(default_factory=dict)  # what readers learn once for many files
     bookmark: Callable[[str], Mapping[str, Any] | None] = lambda file: None  # the state of a file's last `Bookmark`
 
 

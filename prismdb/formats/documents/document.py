@@ -9,9 +9,8 @@ from prismdb.formats.common.blobs import without_base64
 from prismdb.formats.common.entry import WHOLE_FILE_BYTES, Entry, UnreadableError
 from prismdb.formats.documents.dates import note_date
 from prismdb.model.limits import MESSAGE_CHARS
-from prismdb.model.message import DOCUMENT, Found, Message, Place
+from prismdb.model.message import DOCUMENT, DOCUMENT_ID, Found, Message, Place
 
-DOCUMENT_ID = "document"
 LABEL_CHARS = 120
 
 # What programs put where the author gave no title.

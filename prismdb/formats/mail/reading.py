@@ -1,6 +1,5 @@
 """One mail or a mailbox, as threads. The headers of all mails are read first, and then one mail at a time."""
 
-import weakref
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,20 +8,18 @@ from itertools import count
 from pathlib import PurePath
 
 from prismdb.formats.common.entry import Entry, UnreadableError
-from prismdb.formats.documents.document import DOCUMENT_ID
 from prismdb.formats.mail import attachments, mailbox
 from prismdb.formats.mail.headers import Headers, is_forward
 from prismdb.formats.mail.parts import Attachment, Part, parse, parts_of
 from prismdb.formats.mail.quotes import Earlier, without_quotes
 from prismdb.formats.mail.threads import Mail, Threads, date_of, digest, listed, order
-from prismdb.model.message import USER, Former, Found, Message, Skipped
+from prismdb.model.message import DOCUMENT_ID, USER, Former, Found, Message, Skipped
 from prismdb.model.remarks import Described
 
 ENCLOSURES = 20
 
 _LISTING = 0.1  # of the work
 _ANCESTORS = 3  # a mail's parent holds what it quotes of the others, unless that was trimmed
-_folders: dict[int, dict[PurePath, Threads]] = {}  # by import, while it lasts
 
 
 def read(entry: Entry) -> Iterator[Found]:
@@ -63,9 +60,7 @@ def _single(entry: Entry, mail: Mail) -> Iterator[Found]:
 
 
 def _threads_beside(entry: Entry) -> Threads:
-    if id(entry.job) not in _folders:
-        weakref.finalize(entry.job, _folders.pop, id(entry.job), None)
-    known = _folders.setdefault(id(entry.job), {})
+    known: dict[PurePath, Threads] = entry.job.cache.setdefault(Threads, {})
     folder = PurePath(entry.label).parent
     if folder not in known:
         known[folder] = Threads(filter(None, (listed(each, 0) for each in mailbox.mails_beside(entry))))

@@ -2,7 +2,6 @@
 
 import json
 import re
-import weakref
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import PurePath
@@ -28,16 +27,10 @@ class Workspace(NamedTuple):
     channels: Mapping[str, tuple[str, str]]  # by folder: the id and the title
 
 
-_known: dict[int, dict[object, Workspace]] = {}  # by import, for as long as it runs
-
-
 def workspace_at(entry: Entry, root: PurePath) -> Workspace:
     """Read once, though each channel has a file for every day."""
-    if id(entry.job) not in _known:
-        _known[id(entry.job)] = {}
-        weakref.finalize(entry.job, _known.pop, id(entry.job))
     archive = entry.label.removesuffix(str(entry.path)) if entry.archive is not None else None
-    known = _known[id(entry.job)]
+    known: dict[object, Workspace] = entry.job.cache.setdefault(Workspace, {})
     if (archive, root) not in known:
         known[archive, root] = _read(entry, root)
     return known[archive, root]

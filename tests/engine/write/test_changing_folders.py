@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -196,3 +197,16 @@ def test_peoples_words_are_embedded_first_and_newest_first_and_tool_output_last(
         while not db.maintain(budget=7).done:
             pass
     assert [text for text in embedder.seen if text.startswith("day ")] == [f"day {day}" for day in (4, 2, 3, 1, 5, 6)]
+
+
+def test_what_a_better_reader_finds_in_an_erased_conversation_stays_out(db, tmp_path):
+    def load(*ids):
+        (file := tmp_path / "chat.json").write_text(
+            json.dumps([{"id": each, "role": "user", "content": each} for each in ids])
+        )
+        db.add_file(file, source="chat")
+        return [message.content for message in db.messages("chat")]
+
+    load("a", "c")
+    db.forget_source("chat")
+    assert [load("a", "b", "c", "c#2", "later") for _ in range(2)] == [["later"]] * 2
