@@ -117,7 +117,8 @@ class _Branch:
                 yield self._entry.exported("chatgpt/instructions"), Message(SYSTEM, text)
 
     def _report(self, key: str, report: Record, where: str) -> Found:
-        text = _shown(words.text_of(as_record(report.get("content") or {}, "a report's content")), report)
+        content = report.get("content")
+        text = _shown(words.text_of(content if isinstance(content, dict) else {"parts": [content]}), report)
         if not text.strip() or text in self._reports:
             return Skipped("duplicate" if text.strip() else blocks.NO_TEXT, where)
         self._reports.add(text)

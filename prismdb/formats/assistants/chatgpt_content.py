@@ -37,8 +37,8 @@ def reports_in(metadata: Record) -> Iterator[Record]:
     sdk = _record(metadata.get("chatgpt_sdk"))
     for holder in (sdk, _record(sdk.get("tool_response_metadata")), metadata):
         for key in ("widget_state", "venus_widget_state"):
-            if report := _record(_record(holder.get(key)).get("report_message")):
-                yield report
+            if report := _record(holder.get(key)).get("report_message"):
+                yield _record(report) or {"content": report}
                 return
 
 

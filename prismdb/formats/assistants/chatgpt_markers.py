@@ -22,7 +22,7 @@ def as_shown(text: str, references: object) -> str:
     by_marker = {str(each.get("matched_text")): each for each in listed}
 
     def shown(marker: re.Match[str]) -> str:
-        kind, *arguments = (marker[3] or "").split(_SEPARATOR)
+        kind, *arguments = re.sub(r"\A\w+(?=[\[{])", rf"\g<0>{_SEPARATOR}", marker[3] or "").split(_SEPARATOR)
         words = "" if _WORDLESS.fullmatch(kind) else _words(arguments, by_marker.get(marker[2], {}))
         is_before_word = text[marker.end() : marker.end() + 1].isalnum()
         return (marker[1] or "") + words if words or is_before_word else ""
@@ -45,7 +45,8 @@ def _parsed(argument: str) -> object:
     except ValueError:
         return argument
     # An entity is its kind or its reference, its name, and then details that are not shown.
-    return value[1] if isinstance(value, list) and len(value) > 1 and isinstance(value[1], str) else value
+    name = value[1] if isinstance(value, list) and len(value) > 1 else None
+    return name if isinstance(name, str) and not _REFERENCE.fullmatch(name) else value
 
 
 def _strings(value: object) -> Iterator[str]:

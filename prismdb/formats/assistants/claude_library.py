@@ -17,7 +17,8 @@ def is_memory(record: Record) -> bool:
 
 
 def is_project(record: Record) -> bool:
-    return {"uuid", "name"} <= record.keys() and ("prompt_template" in record or isinstance(record.get("docs"), list))
+    is_named = {"uuid", "name"} <= record.keys() and record.keys().isdisjoint(("role", "messages"))
+    return is_named and ("prompt_template" in record or isinstance(record.get("docs"), list))
 
 
 def read_memory(entry: Entry, record: Located, fields: Record) -> Iterator[Found]:

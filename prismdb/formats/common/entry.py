@@ -34,6 +34,8 @@ class Job:
     replayable_ids: set[str] = field(default_factory=set)
     cache: dict[Hashable, Any] = field(default_factory=dict)  # what readers learn once for many files
     bookmark: Callable[[str], Mapping[str, Any] | None] = lambda file: None  # the state of a file's last `Bookmark`
+    # The stored sources whose names start so, each with its messages' ids and speakers.
+    chats: Callable[[str], dict[str, set[tuple[str, str]]]] = lambda prefix: {}
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from prismdb.formats.common.entry import Entry
 from prismdb.formats.common.records import Located, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.formats.messengers.posts import NOTICE, Post, Posts, chat_name, conversation, former, parsed
-from prismdb.formats.messengers.words import first, labelled, listed, mapping, string, texts_in
+from prismdb.formats.messengers.words import first, keys_of, labelled, listed, mapping, string, texts_in
 from prismdb.model.message import ASSISTANT, USER, Found, Skipped
 
 _NOTICE_TYPES = ("call", "subscribe", "unsubscribe", "placeholder")
@@ -21,11 +21,13 @@ _DEED = re.compile(
     r"|(?:left|joined|created) the (?:group|chat|(?:video |audio )?(?:call|chat))|unsent a message"
     r"|(?:added .+ to|removed .+ from) the group|named the group .+|(?:un)?pinned a message"
     r"|changed the (?:group photo|(?:chat )?theme(?: to .+)?)|set the (?:emoji|quick reaction) to .+"
-    r"|(?:set|cleared) (?:the nickname for|(?:your|his|her|their)(?: own)? nickname).*"
+    r"|(?:set|cleared) (?:the nickname for .+|(?:your|his|her|their)(?: own)? nickname(?: to .+)?)"
+    r'|(?:voted for|(?:removed|changed) \w+ vote (?:for|to)) ".+ in the poll(?:: .*)?|is now an admin'
     r"|(?:started|missed) an? (?:video |audio )?(?:call|chat)(?: from .+)?|missed your (?:video )?call)\."
 )
 _NOTICE = re.compile(
-    r"(?:.+ r|R)eacted \S+ to your message|Liked a message|The (?:video )?(?:call|chat) ended\."
+    r"(?:.+ r|R)eacted [^\sa-z]+ to your message|Liked a message|The (?:video )?(?:call|chat) ended\."
+    r"|This poll is no longer available\.|.+ poll has multiple updates\."
     r"|You are now connected on Messenger\.?|Say hi to your new Facebook friend, .+"
 )
 _LONGEST_NOTICE = 300
@@ -36,8 +38,8 @@ def recognises(record: Record) -> bool:
     if not isinstance(messages, list):
         return False
     is_thread = "thread_path" in record or {"threadname", "participants"} <= record.keys()
-    keys = {key for message in messages[:20] for key in mapping(message)}
-    return is_thread or ({"sender_name", "timestamp_ms", "content"} <= keys and "role" not in keys)
+    keys = keys_of(messages)
+    return bool(keys or not messages) if is_thread else {"sender_name", "timestamp_ms", "content"} <= keys
 
 
 def read(entry: Entry) -> Iterator[Found]:
@@ -79,7 +81,8 @@ def _posts(entry: Entry, record: Record, where: str) -> Posts:
         role=ASSISTANT if speaker == "Meta AI" else USER,
         formerly=former(entry, record),
     )
-    if not _is_notice(text, speaker):
+    # Its author may go by another name in the notice.
+    if not (_is_notice(text, speaker) or (share and re.fullmatch(r".{1,60} sent an attachment\.", text))):
         return [post]
     return [post._replace(text="")] if shared or any(extras) else [Skipped(NOTICE, where)]
 

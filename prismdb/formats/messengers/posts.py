@@ -23,6 +23,7 @@ from prismdb.model.times import UNKNOWN_TIME, date_of
 NOTICE = "a messenger's notice"
 
 _LABEL_CHARS = 200
+_MOST_BROADCAST = 2  # messages that were sent to several chats at once
 
 
 class Post(NamedTuple):
@@ -72,6 +73,29 @@ def chat_name(title: str, people: Set[str]) -> str:
     is_group = title and (len(people) > 2 or title not in people)
     name = title if is_group else ", ".join(sorted(people))
     return name if len(name) <= _LABEL_CHARS else f"{name[:_LABEL_CHARS]} {_digest(name)}"
+
+
+def continued(entry: Entry, app: str, source: str, title: str, posts: Posts) -> str:
+    """The known chat that has most of these posts, or most of whose posts are here; or else `source`.
+
+    A chat's name changes when the file is renamed or someone new speaks, but its messages stay.
+    """
+    if not source.startswith(prefix := entry.exported(app)):  # the caller has named it
+        return source
+    if (continued, prefix) not in entry.job.cache:
+        entry.job.cache[continued, prefix] = entry.job.chats(prefix)
+    chats: dict[str, set[tuple[str, str]]] = entry.job.cache[continued, prefix]
+    uses: Counter[str] = Counter()
+    said = {(_made_id(post, uses), post.speaker) for post in posts if isinstance(post, Post) and post.text}
+    matches = [
+        (shared, name == source, name)
+        for name, known in chats.items()
+        if 2 * (shared := len(said & known)) > min(len(said), len(known))
+        and (shared > _MOST_BROADCAST or title in name)
+    ]
+    source = max(matches)[-1] if matches else source
+    chats.setdefault(source, set()).update(said)
+    return source
 
 
 def file_name(name: str) -> str:

@@ -18,7 +18,7 @@ _KEYS = {
     "telegram": r'"(?:date_unixtime|text_entities|personal_information)"\s*:|"about"\s*:\s*"[^"]{0,2000}Telegram'
     r'|"type"\s*:\s*"(?:(?:personal|bot)_chat|saved_messages|(?:private|public)_(?:(?:super)?group|channel))"',
     "messenger": r'"(?:timestamp_ms|thread_path|threadName)"\s*:',
-    "slack": r'"ts"\s*:\s*"?[0-9]{9,10}\.[0-9]',
+    "slack": r'"ts"\s*:\s*"?[0-9]{9,10}[."]',
 }
 _RECORDS_TRIED = 20
 _PART = re.compile(r"message_([0-9]{1,6})\.(?:json|html)$")

@@ -13,10 +13,11 @@ from prismdb.formats.common.timestamps import read_time
 from prismdb.formats.messengers import slack_text
 from prismdb.formats.messengers.posts import NOTICE, Post, Posts, conversation, file_name, former, parsed
 from prismdb.formats.messengers.slack_workspace import Workspace, name_of, workspace_at
-from prismdb.formats.messengers.words import first, labelled, listed, mapping, texts_in, without_repeats
+from prismdb.formats.messengers.words import first, keys_of, labelled, listed, mapping, texts_in, without_repeats
 from prismdb.model.message import ASSISTANT, USER, Found, Skipped
 
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_STAMP = re.compile(r"[0-9]{10}\.[0-9]{6}")
 _NOTICES = re.compile(
     r"(?:channel|group|sh_room|app_conversation|joiner|tabbed_canvas)_.*|bot_(?:add|remove|enable|disable)"
     r"|(?:un)?pinned_item|reminder_(?:add|delete)|huddle_thread|tombstone|message_deleted"
@@ -27,8 +28,14 @@ _KNOWN = {"text", "blocks", "attachments", "files", "file", "root", "user_profil
 
 def recognises(record: Record) -> bool:
     """A message, or the API's page of them."""
-    messages = map(mapping, listed(record.get("messages"))[:20] or [record])
-    return any(each.get("type") == "message" and "ts" in each and "role" not in each for each in messages)
+    messages = listed(record.get("messages"))[:20] or [record]
+    return "ts" in keys_of(messages) and any(map(_is_message, map(mapping, messages)))
+
+
+def _is_message(record: Record) -> bool:
+    if "type" in record:
+        return bool(record["type"] == "message")
+    return {"user", "text"} <= record.keys() and "channel" not in record and bool(_STAMP.fullmatch(first(record, "ts")))
 
 
 def read(entry: Entry) -> Iterator[Found]:
@@ -50,8 +57,9 @@ def read(entry: Entry) -> Iterator[Found]:
 def _source(entry: Entry, team: str, key: str, folder: str, items: list[Any]) -> str:
     if not key:  # every workspace has a #general
         team = team or next(filter(None, (first(mapping(item), "team") for item in items)), "")
-        if not (team and folder):
-            return entry.source
+        if not (team and folder):  # a channel's days belong together
+            is_a_day = _DAY.match(entry.path.name) and entry.source.endswith(f"/{folder}/{entry.path.name}")
+            return entry.source.rpartition("/")[0] if is_a_day else entry.source
     return entry.exported("/".join(filter(None, ("slack", team[:100], key or folder))), is_whole_file=True)
 
 

@@ -14,7 +14,7 @@ from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.common.records import INVALID_JSON, Located, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.formats.messengers.posts import NOTICE, Post, Posts, conversation, former, parsed
-from prismdb.formats.messengers.words import first, labelled, linked, listed, mapping, string, texts_in
+from prismdb.formats.messengers.words import first, keys_of, labelled, linked, listed, mapping, string, texts_in
 from prismdb.model.message import ASSISTANT, USER, Found, Skipped
 
 _LISTS = ("chats", "left_chats")
@@ -26,7 +26,7 @@ _DEEPEST = 100
 
 def recognises(record: Record) -> bool:
     if isinstance(messages := record.get("messages"), list):
-        return not any("role" in mapping(each) for each in messages[:20])
+        return not messages or not keys_of(messages).isdisjoint(("text", "text_entities", "from", "actor"))
     return any("list" in mapping(record.get(key)) for key in _LISTS)
 
 

@@ -8,6 +8,7 @@ from prismdb.formats.messengers.words import labelled
 APP_MARK = "\u200e"  # iOS puts it before its own words
 
 _EDITED = "edited|bearbeitet|editó|editad[ao]|modifié|modificato|bewerkt|изменено|düzenlendi|diedit"
+_MESSAGE = "mess?a[gj]|mensa[gj]|Nachricht|bericht|сообщение|pesan"
 _OMITTED = "omitted|weggelassen|omitid[ao]|ocultad[ao]|omess[ao]|omise?|absente?|weggelaten|отсутствует"
 _ATTACHED = "attached|angehängt|adjunto|anexado|joint|allegato|bijgevoegd|добавлен|ekli|terlampir"
 _MEDIA = (
@@ -16,12 +17,12 @@ _MEDIA = (
 _MARKERS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"{APP_MARK}?<(?=[^<>\n]{{0,40}}(?:{_EDITED}))[^<>\n]{{12,50}}>\Z",
-        rf"\A{APP_MARK}?<(?=[^<>\n]{{0,40}}(?:{_MEDIA}))[^<>\n=]{{4,50}}>(?=\n|\Z)",
+        rf"{APP_MARK}?<(?=[^<>\n]{{0,40}}(?:{_EDITED}))(?=[^<>\n]{{0,40}}(?:{_MESSAGE}))[^<>\n]{{12,50}}>\Z",
+        rf"\A{APP_MARK}?<(?-i:(?![a-z]))(?=[^<>\n]{{0,40}}(?:{_MEDIA}))[^<>\n=]{{4,50}}>(?=\s|\Z)",
         rf"{APP_MARK}(?:[\w-]{{1,20}} ){{1,4}}(?:{_OMITTED})(?=\n|\Z)",
         r"\A(?:image|video|video note|audio|sticker|GIF|document|contact card|view once [a-z ]{5,13}) omitted\Z",
-        rf"(?:{APP_MARK}<[^<>:\n]{{1,20}}|<attached): (?P<file>[^<>\n]{{1,255}})>",
-        rf"\A{APP_MARK}?(?P<file>[^\n]{{1,255}}\.\w{{2,5}}) \((?:\w+ )?(?:{_ATTACHED})\)(?=\n|\Z)",
+        rf"(?:{APP_MARK}<[^<>:\n]{{1,20}}|< ?attached): (?P<file>[^<>\n]{{1,255}})>",
+        rf"\A{APP_MARK}?(?P<file>[^\n]{{1,255}}\.\w{{2,5}}) \(\w+ (?:{_ATTACHED})\)(?=\n|\Z)",
         rf"\A{APP_MARK}?[A-Z]{{3}}-\d{{8}}-WA\d+\.\w* \([^()\n]{{1,30}}\)(?=\n|\Z)",
     )
 )
@@ -31,7 +32,7 @@ _POLL_OPTIONS = re.compile(r"\A(\w+ ?:\n.*?)\n(?=\w+ ?: [^\n]*\(\d+ \w+\)$)", re
 _NOTICE = re.compile(
     r"(?:(?:This message was|You) deleted(?: this message| by admin .{1,60}| as admin)?|null"
     r"|Missed (?:group )?(?:voice|video) call|Waiting for this message(?:\. This may take a while)?"
-    r"|live location shared|Messages (?:and calls|to this \w+) are (?:now secured with )?end-to-end encrypt.*"
+    r"|live location shared|Messages (?:and calls|to this \w+) are (?:now secured with )?end-to-end encrypt\w+(?:\..*)?"
     r"|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|Verpasster (?:Sprach|Video)anruf"
     r"|Se eliminó este mensaje|Eliminaste este mensaje|Este mensaje fue eliminado"
     r"|Ce message a été supprimé|Vous avez supprimé ce message|Mensagem apagada|Es[st]a mensagem foi apagada"

@@ -44,9 +44,14 @@ def stamps_in(text: str) -> list[Stamp]:
     return own if len(stamps) - len(own) < max(5, len(stamps) / 5) else stamps
 
 
+def day_of(stamp: Stamp) -> tuple[str, ...]:
+    """Its three numbers, as they are written."""
+    return stamp.group("first", "second", "third")
+
+
 def date_order(stamps: Sequence[Stamp], entry: Entry) -> str:
     """The only order in which the dates exist, or run forward, or are those in the photos' names."""
-    days = [next(run) for _, run in groupby(stamps, lambda stamp: stamp.group("first", "second", "third"))]
+    days = [next(run) for _, run in groupby(stamps, day_of)]
     readings = {order: [_day(stamp, order) for stamp in days] for order in DATE_ORDERS}
     valid = {order: list(filter(None, dates)) for order, dates in readings.items() if all(dates)}
     if (given := entry.job.date_order) and (given in valid or valid.keys() <= {"ymd"}):
@@ -59,7 +64,7 @@ def date_order(stamps: Sequence[Stamp], entry: Entry) -> str:
     named = {tuple(map(int, filter(None, parts))) for parts in _MEDIA_DAY.findall(entry.text)}
     if len(fitting := [each for each in fitting if named & {day.timetuple()[:3] for day in valid[each]}]) == 1:
         return fitting[0]
-    spelled = (stamp["separator"].join(stamp.group("first", "second", "third")) for stamp in days)
+    spelled = (stamp["separator"].join(day_of(stamp)) for stamp in days)
     return settle_date_order(((day, entry.label) for day in spelled), None)
 
 
@@ -74,7 +79,7 @@ def time_at(stamp: Stamp, order: str) -> datetime | None:
 
 
 def _day(stamp: Stamp, order: str) -> date | None:
-    numbers = map(int, stamp.group("first", "second", "third"))
+    numbers = map(int, day_of(stamp))
     parts = dict(zip("ymd" if len(stamp["first"]) == 4 else order, numbers, strict=True))
     year = parts["y"] + (2000 if parts["y"] < 100 else -_BUDDHIST_ERA if parts["y"] > 2500 else 0)
     try:

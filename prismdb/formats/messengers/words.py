@@ -32,6 +32,12 @@ def first(record: Record, *keys: str) -> str:
     return next(filter(None, (string(record.get(key)) for key in keys)), "")
 
 
+def keys_of(messages: list[Any]) -> set[str]:
+    """Those of the first messages, or none if they name their speakers as no messenger does."""
+    keys = {key for message in messages[:20] for key in mapping(message)}
+    return keys if keys.isdisjoint(("role", "speaker", "sender")) else set()
+
+
 def labelled(label: str, *values: object) -> str:
     text = ", ".join(dict.fromkeys(filter(None, map(string, values))))
     return f"{label}: {text}" if text else ""

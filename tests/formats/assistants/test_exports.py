@@ -183,3 +183,14 @@ def test_claude_keeps_memories_and_projects_in_either_layout(read, tmp_path, is_
     assert got.texts == ["A vet", "Likes tea", "A cat", "Be brief", "Oolong"]
     assert got.sources == ["claude/memories"] * 3 + ["claude/project/p"] * 2
     assert got.messages[3].role == "system"
+
+
+@pytest.mark.parametrize("marker", ['product_entity\ue202["Acme","turn0product1"]', 'genui{"card":{"content":"Acme"}}'])
+def test_a_marker_keeps_its_words_in_any_layout(read, chatgpt, marker):
+    assert read("a.json", [chatgpt("a", "Which?", f"Buy \ue200{marker}\ue201 now")]).texts[1] == "Buy Acme now"
+
+
+@pytest.mark.parametrize("report", ["Tea wins", {"content": "Tea wins"}])
+def test_a_report_may_be_plain_text(read, chatgpt, report):
+    reply = {"metadata": {"chatgpt_sdk": {"widget_state": {"report_message": report}}}}
+    assert read("a.json", [chatgpt("a", "Which?", reply)]).texts == ["Which?", "Tea wins"]

@@ -24,6 +24,12 @@ def test_text_is_mended_and_comes_oldest_first(read):
     assert found.reasons == [NOTICE] * 3
 
 
+def test_polls_notices_are_skipped_and_sentences_like_notices_are_not(read):
+    said = ["She reacted well to your message", "You set your nickname wrong."]
+    notices = ["Zoë Li's poll has multiple updates.", 'Zoë voted for "Tea" in the poll.', "Zoë is now an admin."]
+    assert read("message_1.json", thread(*said, *notices)).texts == said
+
+
 def test_a_thread_keeps_its_addresses_when_it_is_renamed_and_archived(read):
     before = read("a/message_1.json", thread("one"))
     after = read("b/message_2.json", thread("one", "two", path="archived_threads/zoeli_1234567890123"))

@@ -57,6 +57,16 @@ def test_a_channel_has_one_source_however_it_comes(read, export, write, tmp_path
     assert read("lone/general/2024-03-15.json", day({"text": "hi"})).sources == ["slack/T1/general"]
 
 
+@pytest.mark.parametrize("head", [{"ts": "171049500{}.000100"}, {"type": "message", "ts": "171049500{}"}])
+def test_a_bare_export_has_names_and_one_source_for_a_channel(read, write, head):
+    for number in (1, 2):
+        message = {**head, "ts": head["ts"].format(number), "user": "U1", "text": "<@U1>"}
+        write(f"a/general/2024-03-0{number}.json", [message])
+    folder = write("a/users.json", [{"id": "U1", "name": "ada"}]).parent
+    found = read(folder)
+    assert (found.sources, found.texts) == ([f"{folder}/general"] * 2, ["@ada"] * 2)
+
+
 def test_direct_chats_are_titled_and_the_names_are_read_once(read, export, write, monkeypatch):
     folder, read_workspace, roots = export("a", {"text": "hi"}), slack_workspace._read, []
     monkeypatch.setattr(slack_workspace, "_read", lambda entry, root: roots.append(root) or read_workspace(entry, root))

@@ -75,6 +75,43 @@ def test_a_colon_in_a_name_and_a_pasted_line_split_nothing(read):
     assert [(each.name, each.content) for each in found.messages] == [("Work: Bob", "hi"), ("Ada", pasted)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<social media is bad>",
+        "I wrote <this was edited by Bob>",
+        "see notes.txt (attached)",
+        "Messages and calls are end-to-end encrypted, so send the code",
+        "Reminder: milk",
+        "Plan\n20/03/2024, 10:30 - dentist\n21/03/2024, 10:30 - vet",
+        "Plan\n15/03/2024, 10:30 - dentist\nBring the card",
+    ],
+)
+def test_typed_words_are_not_taken_for_the_apps(read, text):
+    found = read("a.txt", android(*[f"Ada: {text}"] * 3, "Bob: ok"))
+    assert [(each.name, each.content) for each in found.messages] == [("Ada", text)] * 3 + [("Bob", "ok")]
+
+
+@pytest.mark.parametrize("stamp", ["2024-03-15 09:30 -", "15/03/2024, 09:30:00 -"])
+def test_a_chat_is_known_without_its_name_or_a_notice(read, stamp):
+    assert read("a.txt", f"{stamp} Ada: hi\n{stamp} Bob: ok\n").texts == ["hi", "ok"]
+
+
+def test_a_chat_goes_on_in_its_source_whoever_joins_and_however_it_is_named(read, write):
+    lines = ["Ada: hi", "Bob: hello", "Cy: hey", "Ada: all here"]
+    for count in (1, 2, 3):
+        write(f"all/{count}/_chat.txt", android(*lines[:count]))
+    found = read(write("all/WhatsApp Chat with Rome.txt", android(*lines)).parent)
+    assert (found.sources, found.texts) == (["whatsapp/Ada"] * 4, ["hi", "hello", "hey", "all here"])
+
+
+def test_a_broadcast_or_the_same_words_of_others_join_no_chats(read, write):
+    write("all/WhatsApp Chat with Bob.txt", android("Ada: Happy new year"))
+    write("all/WhatsApp Chat with Cy.txt", android("Ada: Happy new year"))
+    found = read(write("all/_chat.txt", android("Di: Happy new year")).parent)
+    assert found.sources == ["whatsapp/Bob", "whatsapp/Cy", "whatsapp/Di"]
+
+
 def test_two_phones_exports_in_one_file_are_both_read(read):
     assert read("a.txt", android("Ada: old") + ios(*["Bob: new"] * 5)).texts == ["old", *["new"] * 5]
 
