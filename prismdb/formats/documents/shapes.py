@@ -11,14 +11,15 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # also the wrapping of an encr
 ENVELOPE = (
     r"From (?:\S{0,300}+ *|[^\n]{0,300}?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +"
     r"(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d?\d:\d\d[^\n]{0,40})"
-    r"\r?\n(?=[\w-]{1,80}:[^\n]{0,2000}\n(?:[ \t]|[\w-]{1,80}:))"
+    r"\r?\n(?=[\w-]{1,80}:[^\n]{0,2000}\n(?:[ \t]|[\w-]{1,80}:)|(?:From|Subject):[^\n]{0,2000}\n\r?\n)"
 )
 
 _HEAD_BYTES = 65_536
 _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-\d")
 _WORD_PARTS = (b"[Content_Types].xml", b"_rels/", b"word/", b"docProps/", b"customXml/")
 _FIRST_NAME = 30  # where a zip names its first file
-_SUBTITLES = re.compile(r"(?:\d++[ \t]*+\n\s*+)?\d+:\d\d?:\d\d?(?:[,.:]\d+)? *--> *\d+:\d\d?:\d\d?")
+# A timetable has arrows too, but no fractions of a second, and words on the same line.
+_SUBTITLES = re.compile(r"(?:\d++[ \t]*+\n\s*+)?\d+:\d\d?:\d\d?(?:[,.:]\d+)? *--> *\d+:\d\d?:\d\d?(?:[,.:]\d| *\n)")
 _HEADERS = re.compile(rf"(?:{ENVELOPE})?((?:[!-9;-~]++:.*+\n?(?:[ \t].*+\n?)*+)++)")
 _SENDER = re.compile(r"^from:", re.IGNORECASE | re.MULTILINE)
 _ADDRESSED = re.compile(r"^from:.*(?:\n[ \t].*)*?@", re.IGNORECASE | re.MULTILINE)

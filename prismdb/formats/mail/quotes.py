@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 _REMEMBERED_PHRASES = 2_000_000
@@ -12,6 +12,10 @@ _LINE_CHARS = 400
 # Mail programs add these as they quote: the targets of links, the names of images, and marks of a cut.
 _ADDED = re.compile(r"(?:https?://|mailto:|tel:)[^\s<>]++|\[(?:image|cid):[^\[\]]*+\]|\[snip\]|<snip>")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]++")
+_WORDLESS = re.compile(r"(?<![<(\[])https?://[^\s<>]++|[\u2600-\u27bf\U0001f300-\U0001faff]")  # a link or an emoji
+_ANSWERS_INSIDE = re.compile(
+    r"\bin-?line\b|\b(?:answers|comments|replies|responses) (?:are )?(?:below|in (?:red|blue|green|bold))\b", re.I
+)
 _MARKS = re.compile(r" ?(?:> ?)++")
 _WROTE = re.compile(
     r"wrote|writes|schrieb|écrit|escribió|escreveu|scritto|schreef|skrev|kirjoitti|napisał|pisze|писал|пишет|写道|寫道"
@@ -20,10 +24,11 @@ _OPENING = re.compile(r"[- ]*(?:On|Am|Le|El|Em|Il|Op|Den|W dniu) ")
 _DATED = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b|\d[/.]\d\d?[/.]\d")
 _FIELDS = {
     "from": "from|von|de|da|van|från|fra|od|от|发件人|差出人",
-    "date": "sent|date|gesendet|datum|envoyé|enviad[oa](?: el| em)?|fecha|data|inviato|verzonden|skickat|sendt|wysłano|"
-    "отправлено|дата|发送时间|送信日時",
-    "other": "to|b?cc|subject|reply-to|importance|an|betreff|à|objet|para|asunto|assunto|a|oggetto|aan|onderwerp|till?|"
-    "ämne|emne|do|temat|кому|копия|тема|收件人|抄送|主题|宛先|件名",
+    "sent": "sent|gesendet|envoyé|enviad[oa](?: el| em)?|inviato|verzonden|skickat|sendt|wysłano|отправлено|"
+    "发送时间|送信日時",
+    "date": "date|datum|fecha|data|дата",
+    "subject": "subject|betreff|objet|asunto|assunto|oggetto|onderwerp|ämne|emne|temat|тема|主题|件名",
+    "other": "to|b?cc|reply-to|importance|an|à|para|a|aan|till?|do|кому|копия|收件人|抄送|宛先",
 }
 _FIELD = re.compile(rf"\*{{0,2}}(?:{'|'.join(f'(?P<{k}>{v})' for k, v in _FIELDS.items())})\s?[:：]", re.IGNORECASE)
 _RULE = re.compile(r"[-_]{8,}|-{2,} ?[^\W\d][\w' ]{3,40}-{2,}")
@@ -60,10 +65,12 @@ class Earlier:
         said = words(text)[:_REMEMBERED_PHRASES]
         for length in (1, 2, 3):
             self._phrases.update(_phrases(said, length))
+        self._phrases.update(_phrases(_WORDLESS.findall(text), 1))
 
     def said(self, text: str) -> bool:
         quoted = words(text)
-        return self._phrases.issuperset(_phrases(quoted, min(3, len(quoted))))
+        phrases = _phrases(quoted, min(3, len(quoted))) if quoted else _phrases(_WORDLESS.findall(text), 1)
+        return self._phrases.issuperset(phrases)
 
 
 def words(text: str) -> list[str]:
@@ -71,13 +78,26 @@ def words(text: str) -> list[str]:
 
 
 def without_quotes(text: str, earlier: Earlier | None, *, is_forward: bool) -> str:
-    """Without `earlier`, whatever looks like a quote goes. Only whole paragraphs go, and a forward only as a whole."""
+    """Only whole paragraphs go, and a forward only as a whole. Without `earlier`, their look alone decides."""
     paragraphs = _paragraphs(text.split("\n"))
+    paragraphs = paragraphs if earlier else list(_with_doubts_kept(paragraphs))
     cut = 0 if is_forward else _start_of_forward(paragraphs)
     reply, forward = paragraphs[:cut], paragraphs[cut:]
     is_repeat = earlier and all(earlier.said(each.text) for each in forward if each.kind is _Kind.QUOTE)
     kept = [*_unsaid(reply, earlier), *(_unsaid(forward, earlier) if is_repeat else (each.text for each in forward))]
     return text if len(kept) == len(paragraphs) else "\n\n".join(kept)
+
+
+def _with_doubts_kept(paragraphs: list[_Paragraph]) -> Iterator[_Paragraph]:
+    """What follows "The lease says:" is no earlier mail, and after "see inline" an unmarked one holds the answers."""
+    is_framed = is_introduced = has_answers = False
+    for kind, text in paragraphs:
+        is_framed = is_framed or kind is _Kind.FRAME
+        if kind is _Kind.OWN:
+            is_introduced = text.rstrip().endswith((":", "：", "```"))
+            has_answers = has_answers or (not is_framed and bool(_ANSWERS_INSIDE.search(text)))
+        is_own = (is_introduced and not is_framed and not has_answers) if _MARKS.match(text) else has_answers
+        yield _Paragraph(_Kind.OWN if is_own and kind is _Kind.QUOTE else kind, text)
 
 
 def _start_of_forward(paragraphs: list[_Paragraph]) -> int:
@@ -121,13 +141,15 @@ def _paragraphs(lines: list[str]) -> list[_Paragraph]:
 def _kinds(bare: list[str], depths: list[int]) -> list[_Kind]:
     kinds: list[_Kind] = []
     in_history = False  # Outlook does not mark its quotes: all that follows a block of headers is one
+    last_marked = max((row for row, depth in enumerate(depths) if depth), default=-1)
     while (row := len(kinds)) < len(bare):
         is_quoted = in_history or depths[row] > 0
         if length := _header_block(bare, row):
             in_history = in_history or not depths[row]
         elif length := _attribution(bare, row):
             following = next((n for n in range(row + length, min(row + length + 4, len(bare))) if bare[n]), row)
-            length = length if is_quoted or depths[following] else 0
+            in_history = in_history or (row > last_marked and _names_a_mail(" ".join(bare[row : row + length])))
+            length = length if in_history or is_quoted or depths[following] else 0
         if length:
             kinds += [_Kind.FRAME] * length
         elif depths[row] and row and kinds[-1] is _Kind.OWN and _is_mid_sentence(bare, depths, row):
@@ -136,6 +158,11 @@ def _kinds(bare: list[str], depths: list[int]) -> list[_Kind]:
         else:
             kinds.append(_Kind.QUOTE if is_quoted else _Kind.OWN)
     return kinds
+
+
+def _names_a_mail(attribution: str) -> bool:
+    """Only a program writes all three, and Yahoo's marks nothing after them."""
+    return bool("@" in attribution and _DATED.search(attribution) and _WROTE.search(attribution))
 
 
 def _is_mid_sentence(bare: list[str], depths: list[int], row: int) -> bool:
@@ -167,11 +194,15 @@ def _header_block(bare: list[str], row: int) -> int:
     is_named = _ORIGINAL.fullmatch(bare[row]) or _FORWARDED.fullmatch(bare[row])
     start = row + bool(is_named or _RULE.fullmatch(bare[row]))
     start += start > row and bare[start : start + 1] == [""]
+    lines = bare[start : start + 30]
     fields, end = [], row
-    for number, line in enumerate(bare[start : start + 30], start):
+    for number, (line, following) in enumerate(pairwise([*lines, ""]), start):
         if field := _FIELD.match(line):
             fields.append(field.lastgroup)
             end = number + 1
-        elif not fields or "@" not in line:  # else a list of recipients goes on
-            break
-    return end - row if len(fields) > 2 and {"from", "date"} <= set(fields) else bool(is_named)
+        elif not fields or not ("@" in line or ("subject" not in fields and _FIELD.match(following))):
+            break  # else a field is wrapped, or they are spaced out
+    # A journey has a "From", a "To" and a "Date" too.
+    is_mail = start > row or "subject" in fields or any("@" in line for line in bare[start:end])
+    is_dated = "sent" in fields or ("date" in fields and is_mail)
+    return end - row if len(fields) > 2 and "from" in fields and is_dated else bool(is_named)

@@ -48,10 +48,10 @@ def _mailbox(entry: Entry, mails: list[Mail]) -> Iterator[Found]:
 
 def _single(entry: Entry, mail: Mail) -> Iterator[Found]:
     """The mails beside a reply tell its thread, and what it quotes."""
-    threads = _threads_beside(entry) if mail.parent else Threads([])
+    threads = _threads_beside(entry) if mail.is_reply else Threads([])
     root = threads.root(mail.ancestor or mail.id)
     thread = _Thread(entry, entry.exported(_name(root), is_whole_file=True), threads.by_id.get(root, mail).topic)
-    parent = mail.parent
+    parent = mail.parent or threads.by_id.get(mail.id, mail).parent
     for _ in range(_ANCESTORS):
         if (ancestor := threads.by_id.get(parent or "")) and ancestor.id != mail.id and not ancestor.is_unwanted:
             thread.learn(ancestor)
@@ -99,13 +99,12 @@ class _Thread:
             yield Skipped("duplicate", where)
             return
         subject = headers.text("subject")
-        is_reply = mail.parent is not None or subject != mail.topic
         has_parent = mail.parent in self._texts if mail.parent else bool(self._texts)
         earlier = self._earlier if has_parent else None
-        own = without_quotes(text, earlier, is_forward=is_forward(subject)) if is_reply else text
+        own = without_quotes(text, earlier, is_forward=is_forward(subject)) if mail.is_reply else text
         if own != text:
             yield Skipped("quoted earlier mail" if has_parent else "quote of a mail that is not here", where)
-        if not is_reply or mail.topic != self._title or (is_forward(subject) and not mail.parent):
+        if not mail.is_reply or mail.topic != self._title or (is_forward(subject) and not mail.parent):
             own = f"{subject}\n\n{own}"  # so that a search finds it, once in each thread
         elif not own and not self._texts:
             own = subject

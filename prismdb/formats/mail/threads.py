@@ -22,6 +22,8 @@ class Mail(NamedTuple):
     ancestor: str | None  # the earliest that it names
     gmail_thread: str
     topic: str
+    is_reply: bool  # or a forward
+    exchange: int  # a hash of its topic and its people
     time: float
     is_unwanted: bool
     number: int
@@ -35,13 +37,17 @@ def listed(stored: Stored, number: int) -> Mail | None:
     if not any(name in headers for name in ("from", "to", "subject", "date", "message-id", "content-type")):
         return None
     lineage = [sys.intern(each) for each in (*headers.ids("references"), *headers.ids("in-reply-to")[:1])]
-    date = date_of(mime, headers)
+    date, subject = date_of(mime, headers), headers.text("subject")
+    fields = ("from", "to", "cc") if "to" in headers else ()
+    people = frozenset((address or name).lower() for field in fields for name, address in headers.people(field))
     return Mail(
         sys.intern(id_of(headers, lambda: stored.load()[len(stored.headers) :])),
         lineage[-1] if lineage else None,
         lineage[0] if lineage else None,
         headers.text("x-gm-thrid"),
-        sys.intern(topic(headers.text("subject"))),
+        sys.intern(topic(subject)),
+        bool(lineage) or topic(subject) != subject,
+        hash((topic(subject), people)),
         to_micros(date) if date else math.inf,
         headers.is_unwanted,
         number,
@@ -70,7 +76,11 @@ class Threads:
         self.by_id: dict[str, Mail] = {}
         self._above: dict[str, str] = {}
         first_in_gmail: dict[str, Mail] = {}
+        latest: dict[int, str] = {}
         for mail in sorted(mails, key=order):
+            if mail.is_reply and mail.topic and not mail.parent and not mail.gmail_thread:  # only its subject says so
+                mail = mail._replace(parent=latest.get(mail.exchange), ancestor=latest.get(mail.exchange))
+            latest[mail.exchange] = mail.id
             self.by_id.setdefault(mail.id, mail)
             first = first_in_gmail.setdefault(mail.gmail_thread, mail) if mail.gmail_thread else mail
             root = self.root(mail.ancestor or first.id)
@@ -89,4 +99,4 @@ class Threads:
 
 
 def order(mail: Mail) -> tuple[float, bool, int]:
-    return mail.time, mail.parent is not None, mail.number
+    return mail.time, mail.is_reply, mail.number

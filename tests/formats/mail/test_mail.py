@@ -161,3 +161,50 @@ def test_a_mail_that_is_damaged_or_past_a_limit_costs_only_itself(read):
 def test_what_is_not_mail_is_refused(read):
     with pytest.raises(InputError, match="not mail"):
         read("a.eml", "Just words.")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "The lease says:\n> No pets.\n\nRun this:\n\n>>> print(1)",
+        "Booked.\n\nFrom: London\nTo: Paris\nDate: 4 May\n\nBring the passport.",
+        f"My answers are inline.\n\n{OUTLOOK}{ASKED} I do.",
+    ],
+)
+def test_a_reply_without_its_parent_keeps_its_own_words(read, body):
+    got = read("a.eml", mail(2, body, to=1))
+    assert (got.texts, got.skips) == ([body], [])
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "From: Ada On Behalf Of The\nOffice\nSent: Friday\nTo: Bo\nSubject: Plans",
+        "From: Ada\n\nDate: Friday\n\nTo: Bo\n\nSubject: Plans",
+        "On Friday, 1 March 2024, 09:00, Ada <ada@example.org> wrote:",
+    ],
+)
+def test_an_unmarked_quote_is_found_under_a_loose_frame(read, frame):
+    assert read("a.mbox", mbox(mail(1, ASKED), mail(2, f"Yes.\n\n{frame}\n\n{ASKED}", to=1))).texts[1] == "Yes."
+
+
+@pytest.mark.parametrize("answer", ["https://example.org/keys", "👍"])
+def test_a_link_or_an_emoji_typed_into_a_quote_is_kept(read, answer):
+    asked = f"{ASKED}\n\nhttps://example.org/map"
+    got = read("a.mbox", mbox(mail(1, asked), mail(2, f"Here.\n\n{OUTLOOK}{asked}\n\n{answer}", to=1)))
+    assert got.texts[1] == f"Here.\n\n{OUTLOOK}{answer}"
+
+
+def test_a_reply_that_names_no_parent_follows_its_subject_among_the_same_people(read, write, tmp_path):
+    mails = [mail(1, ASKED), mail(2, "Yes.\n\n> Can we meet on Friday?", subject="RE: Plans")]
+    mails += [mail(3, "Other.", "Cc: cy@example.org", subject="Re: Plans"), mail(4, "New.")]
+    for number, each in enumerate(mails):
+        write(f"folder/{number}.eml", each)
+    whole, folder = read("a.mbox", mbox(*mails)), read(tmp_path / "folder")
+    assert [folder.sources.index(source) for source in folder.sources] == [0, 0, 2, 3]
+    assert (sorted(whole.sources), whole.reasons) == (sorted(folder.sources), ["quoted earlier mail"])
+    assert folder.reasons == whole.reasons
+
+
+def test_a_mail_of_one_header_is_a_mail_of_its_own(read):
+    assert sorted(read("a.mbox", mbox("Subject: A\n\nOne.\n", "From: Bo\n\nTwo.\n")).texts) == ["A\n\nOne.", "Two."]
