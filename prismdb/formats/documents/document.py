@@ -15,7 +15,7 @@ LABEL_CHARS = 120
 
 # What programs put where the author gave no title.
 _NO_TITLE = re.compile(
-    r"(?:untitled|unknown|(?:word )?document|no title)?[ \d-]*|microsoft \w+ - .*|"
+    r"\(anonymous\)|(?:untitled|unknown|(?:word )?document|no title)?[ \d-]*|microsoft \w+ - .*|"
     r".*\.(?:docx?|pdf|odt|rtf|txt|dvi|tex|indd|html?|xlsx?|pptx?)",
     re.I,
 )

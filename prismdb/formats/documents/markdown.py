@@ -14,6 +14,8 @@ from prismdb.formats.documents.document import LABEL_CHARS, Outline, document
 from prismdb.model.message import Found
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n+|\Z)", re.DOTALL)
+_ANY_FRONT_MATTER = re.compile(r"\s*+(---|\+\+\+)[ \t]*+\n(.*?\n)\1", re.DOTALL)
+_FIELD = re.compile(r"""^(\w++) *+[:=] *+["']?([^"'\n]*+)""", re.MULTILINE)
 _FRONT_MATTER_CHARS = 65_536
 _FRONT_MATTER_DEPTH = 16
 _WORD = re.compile(r"\w+")
@@ -23,7 +25,13 @@ _INLINE = MarkdownIt("commonmark")
 
 def read(entry: Entry) -> Iterator[Found]:
     metadata, body = _split_front_matter(entry.text)
-    yield document(entry, _sections(body), metadata, note_date(entry, metadata))
+    yield document(entry, _sections(body), metadata, note_date(entry, metadata or _loose_fields(body)))
+
+
+def _loose_fields(text: str) -> dict[str, str]:
+    """TOML, and YAML with a slip such as `title: Re: rent`, stay in the text but still give a date."""
+    match = _ANY_FRONT_MATTER.match(text[:_FRONT_MATTER_CHARS])
+    return dict(_FIELD.findall(match[2])) if match else {}
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:

@@ -4,14 +4,16 @@ import ctypes
 import re
 import threading
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
+from itertools import accumulate
 from typing import Any
 
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.documents.document import contents, document, properties
-from prismdb.formats.documents.pdf_lines import BREAK_HYPHEN, Line, paragraphs, with_whole_words
+from prismdb.formats.documents.pdf_lines import BREAK_HYPHEN, Line, paragraphs, with_whole_sentences, with_whole_words
 from prismdb.model.limits import MESSAGE_CHARS
 from prismdb.model.message import Found, Skipped
 
@@ -22,6 +24,8 @@ except ImportError:
     pdfium = None
 
 PAGES = 10_000
+STREAM_BYTES_AT_ANY_RATIO = 64 * 2**20
+STREAM_RATIO = 200
 
 _SCANNED = "scanned page"
 _STAMP_CHARS = 100  # a scanner's name or a page number, on a picture of the page
@@ -30,6 +34,9 @@ _RARELY_HYPHENATES = re.compile("Word|Office|Skia|Quartz")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _MEANT = {0x02: BREAK_HYPHEN, 0xF0A7: "▪", 0xF0B7: "•"}  # Word draws its bullets from fonts of symbols
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_DEFLATED = re.compile(rb"(?<!end)stream\r?\n(?=[\x08\x18(8HXhx])")
+_NEVER_EXPANDED = re.compile(rb"/Subtype\s*+/Image|/EmbeddedFile")
+_CHUNK_BYTES = 4096
 _DATE = re.compile(r"(?:D:)?(\d{8})(\d{6})?(?:(Z|[+-]\d\d)'?(\d\d)?)?")
 
 
@@ -37,6 +44,9 @@ def read(entry: Entry) -> Iterator[Found]:
     if pdfium is None:
         raise UnreadableError("needs the documents extra", "PDF is read by pypdfium2: pip install 'pypdfium2>=5'")
     data = contents(entry)
+    limit = max(STREAM_BYTES_AT_ANY_RATIO, STREAM_RATIO * len(data))
+    if any(total > limit for total in accumulate(_expansion(data))):
+        raise UnreadableError("file too large", f"its compressed streams expand past the limit of {limit:,} bytes")
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
             found = _read(entry, pdf)
@@ -45,6 +55,18 @@ def read(entry: Entry) -> Iterator[Found]:
             raise UnreadableError("encrypted", "the PDF needs a password; save a copy without one") from None
         raise UnreadableError("damaged PDF", "it cannot be opened; export or download it again") from None
     yield from found
+
+
+def _expansion(data: bytes) -> Iterator[int]:
+    """The sizes of its deflated streams, piece by piece. PDFium would hold each one whole, however large."""
+    position = 0
+    while stream := _DEFLATED.search(data, position):
+        is_read = not _NEVER_EXPANDED.search(data[position : stream.start()].rpartition(b" obj")[2])
+        position, inflater = stream.end(), zlib.decompressobj()
+        with suppress(zlib.error):
+            while is_read and not inflater.eof and (chunk := data[position : position + _CHUNK_BYTES]):
+                yield len(inflater.decompress(chunk))
+                position += len(chunk) - len(inflater.unused_data)
 
 
 def _read(entry: Entry, pdf: Any) -> list[Found]:
@@ -67,12 +89,20 @@ def _read(entry: Entry, pdf: Any) -> list[Found]:
 
     texts = with_whole_words(texts, may_hyphenate=not _RARELY_HYPHENATES.search(about("Producer")))
     sections = [(f"page {number}", f"{text}\n\n") for number, text in enumerate(texts, 1) if text]
+    sections.append(("bookmarks", _bookmarks(pdf, texts)))
     metadata = properties(about("Title"), author=about("Author"), subject=about("Subject"), keywords=about("Keywords"))
     return [document(entry, sections, metadata, _date(about("CreationDate"))), *skips]
 
 
+def _bookmarks(pdf: Any, texts: list[str]) -> str:
+    """Most only repeat a heading."""
+    lines = {line for text in texts for line in text.split("\n")}
+    titles = (_wide(raw.FPDFBookmark_GetTitle, each) for each in pdf.get_toc(max_depth=100))
+    return "\n".join(dict.fromkeys(title for title in titles if title and title not in lines))
+
+
 def _pages(entry: Entry, pdf: Any) -> tuple[list[str], list[Skipped]]:
-    texts, skips, length = [], [], 0
+    texts, notes, skips, length = [], [], [], 0
     settings = raw.FPDF_FORMFILLINFO(version=2)
     with ExitStack() as stack:
         form = raw.FPDFDOC_InitFormFillEnvironment(pdf, settings)  # `init_forms` prints a warning for some forms
@@ -80,27 +110,31 @@ def _pages(entry: Entry, pdf: Any) -> tuple[list[str], list[Skipped]]:
         for index in range(len(pdf)):
             try:
                 with closing(pdf[index]) as page:
-                    text, fault = _page(page, form)
+                    (text, fault), annotations = _page(page), "\n\n".join(_annotations(page, form))
             except (pdfium.PdfiumError, RecursionError):
-                text, fault = "", "damaged page"
-            texts.append(text)
+                text, fault, annotations = "", "damaged page", ""
+            texts.append(_printable(text))
+            notes.append(_printable(annotations))
             if fault:
                 skips.append(Skipped(fault, f"{entry.label} page {index + 1}"))
-            if (length := length + len(text)) > MESSAGE_CHARS:
+            if (length := length + len(text) + len(annotations)) > MESSAGE_CHARS:
                 break  # `document` refuses it
             entry.advance((index + 1) / len(pdf))
-    return texts, skips
+    return ["\n\n".join(filter(None, each)) for each in zip(with_whole_sentences(texts), notes, strict=True)], skips
 
 
-def _page(page: Any, form: Any) -> tuple[str, str | None]:
+def _page(page: Any) -> tuple[str, str | None]:
     """Its text, and the reason if it shows more than that."""
     text, fault = paragraphs(list(_lines(page.get_textpage()))), None
     if 5 * len(_CONTROL.findall(text)) > len(text):  # a font that does not say which letters it draws
         text, fault = "", "page in an unreadable font"
     elif len(text) < _STAMP_CHARS and _is_picture(page, has_text=bool(text)):
         fault = _SCANNED
-    text = "\n\n".join(filter(None, [text, *_annotations(page, form)]))
-    return _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _CONTROL.sub("", text)), fault
+    return text, fault
+
+
+def _printable(text: str) -> str:
+    return _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _CONTROL.sub("", text))
 
 
 def _lines(textpage: Any) -> Iterator[Line]:
@@ -108,13 +142,20 @@ def _lines(textpage: Any) -> Iterator[Line]:
         index = raw.FPDFText_GetCharIndexFromTextIndex(textpage, position)
         return textpage.get_charbox(min(max(index, 0), last), loose=True)
 
+    def line_at(first: int, text: str) -> Line:
+        left, low, _, top = box(first)
+        _, bottom, right, _ = box(first + _units(text) - 1)
+        return Line(text, left, right, top, bottom, max(top - low, 1))
+
     last, start = textpage.count_chars() - 1, 0
-    for line in textpage.get_text_range(errors="replace").split("\n"):
+    for line in textpage.get_text_range(errors="replace").translate(_MEANT).split("\n"):
         if text := line.strip():
             first = start + line.index(text)
-            left, low, _, top = box(first)
-            _, bottom, right, _ = box(first + _units(text) - 1)
-            yield Line(text.translate(_MEANT), left, right, top, bottom, max(top - low, 1))
+            # After a hyphen PDFium runs on into whatever is drawn next, even the page's number.
+            head, _, tail = text.rpartition(BREAK_HYPHEN)
+            pair = head and tail and (line_at(first, f"{head}-"), line_at(first + _units(head) + 1, tail))
+            is_apart = pair and pair[0].bottom - pair[1].top > 2 * pair[0].height
+            yield from pair if pair and is_apart else [line_at(first, text)]
         start += _units(line) + 1
 
 

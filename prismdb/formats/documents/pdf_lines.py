@@ -1,6 +1,7 @@
 """A PDF holds lines, not paragraphs. They are joined again, so that a quote is a whole sentence."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,6 +15,10 @@ _ITEM = re.compile(r"[•◦▪●○■‣]|[-–*] |\(?(?:\d{1,2}(?:\.\d+)*|[a
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _BROKEN = re.compile(rf"(?<!\w)(\w*+){BREAK_HYPHEN}\s*+(?=(\w*+))")
+_NUMBER = re.compile(r"\d++|^[ivx]++$")
+_UNFINISHED = re.compile(rf"(?<!\S)[^\s/]*[\w,;，、{BREAK_HYPHEN}-]\Z")
+_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*+(?:\s++(?![a-z])|\Z)|[。！？]|:\Z")
+_SENTENCE_CHARS = 600
 
 
 class Line(NamedTuple):
@@ -62,6 +67,33 @@ def _joined(block: Sequence[Line]) -> Iterator[str]:
         elif not is_unspaced and not (above.text[-1] == "-" and above.text[-2:-1].isalnum()):
             yield " "
         yield below.text
+
+
+def with_whole_sentences(texts: Sequence[str]) -> list[str]:
+    """A sentence goes on the page where it starts, so that no place, header or page number interrupts it."""
+    pages = [text.split("\n\n") for text in texts]
+    repeats = Counter(each for page in pages for each in {_NUMBER.sub("0", text) for text in page[:3] + page[-3:]})
+    bodies = [[n for n, text in enumerate(page) if text and repeats[_NUMBER.sub("0", text)] < 2] for page in pages]
+    bodies = [[n for n in body if not page[n].isdigit()] for page, body in zip(pages, bodies, strict=True)]
+    for (page, body), (following, next_body) in pairwise(zip(pages, bodies, strict=True)):
+        if body and next_body and (end := _rest_of_sentence(page[body[-1]], following[next_body[0]])):
+            start, rest = page[body[-1]], following[next_body[0]]
+            if start[-1] in ("-", BREAK_HYPHEN) and start[-2].isalnum():
+                start = start[:-1] + BREAK_HYPHEN
+            elif not _UNSPACED.match(start[-1] + rest[0]):
+                start += " "
+            page[body[-1]], following[next_body[0]] = start + rest[:end].rstrip(), rest[end:]
+    return ["\n\n".join(filter(None, page)) for page in pages]
+
+
+def _rest_of_sentence(above: str, below: str) -> int:
+    """How much of a page's first paragraph ends the last one of the page before."""
+    line = above[-_SENTENCE_CHARS:].rpartition("\n")[2]
+    end = _SENTENCE_END.search(below[: _SENTENCE_CHARS + 1])
+    if not end or end.end() > _SENTENCE_CHARS or _ITEM.match(below) or not _UNFINISHED.search(line):
+        return 0
+    is_prose = _SENTENCE_END.search(line) and "\n" not in below[: end.start()]
+    return end.end() if len(line) >= _PROSE_CHARS and (below[0].islower() or is_prose) else 0
 
 
 def with_whole_words(pages: Sequence[str], *, may_hyphenate: bool) -> list[str]:

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from prismdb.formats.common.entry import Entry, UnreadableError
@@ -28,6 +28,8 @@ _SETTINGS = ("WEBVTT", "STYLE", "REGION")
 _TITLED = re.compile(r"WEBVTT\W+\w")
 _TIME = r"(?:([0-9]{1,10}):)?([0-5]?[0-9]):([0-5]?[0-9])(?:[.,:][0-9]{1,6})?"
 _TIMINGS = re.compile(rf"{_TIME}\s*-{{1,3}}>\s*{_TIME}")
+_CUE_SETTING = re.compile(r"(?<!\S)(?:align|line|position|region|size|vertical|[XY][12]|[ADLST]):\S++")
+_WORD_TIME = re.compile(r"<\d++:[\d:.]++><c[.>]")
 
 
 class _Utterance(NamedTuple):
@@ -44,7 +46,8 @@ class Cue(NamedTuple):
 def read(entry: Entry) -> Iterator[Found]:
     if not entry.opening.startswith("WEBVTT"):
         raise UnreadableError("invalid WebVTT", "it must start with the line WEBVTT")
-    return transcript(entry, _cues(entry))
+    cues = _cues(entry)
+    return transcript(entry, _unrolled(cues) if _WORD_TIME.search(entry.opening) else cues)
 
 
 def transcript(entry: Entry, parts: Iterable[Cue | Skipped]) -> Iterator[Found]:
@@ -55,20 +58,36 @@ def transcript(entry: Entry, parts: Iterable[Cue | Skipped]) -> Iterator[Found]:
     yield from (each for each in found if isinstance(each, Skipped))
 
 
-def start_of(line: str) -> str | None:
-    """When a cue starts, if the line gives its times."""
-    times = _TIMINGS.match(line)
-    return ":".join(f"{int(part or 0):02}" for part in times.groups()[:3]) if times else None
+def cue_at(line: str) -> Cue | None:
+    """The cue that a line of times starts, with any words that follow them there."""
+    if not (times := _TIMINGS.match(line)):
+        return None
+    words = _CUE_SETTING.sub("", line[times.end() :]).strip()
+    return Cue(":".join(f"{int(part or 0):02}" for part in times.groups()[:3]), [words] if words else [])
+
+
+def _unrolled(parts: Iterable[Cue | Skipped]) -> Iterator[Cue | Skipped]:
+    """Automatic captions scroll: a cue starts with the line before it, without the times of its words."""
+    last = ""
+    for part in parts:
+        if isinstance(part, Cue) and part.lines:
+            is_repeat = not _WORD_TIME.search(part.lines[0]) and _plain(part.lines[0]) == last
+            last = _plain(part.lines[-1])
+            yield Cue(part.start, part.lines[is_repeat:])
+        else:
+            yield part
 
 
 def _cues(entry: Entry) -> Iterator[Cue | Skipped]:
-    lines = enumerate(map(str.strip, entry.text.split("\n")), 1)
+    pairs = enumerate(pairwise(["", *entry.text.split("\n")]), 1)
+    # YouTube leaves a cue's upper row empty with a space.
+    lines = ((number, line.strip()) for number, (above, line) in pairs if line != " " or not _TIMINGS.match(above))
     for block in (list(group) for is_text, group in groupby(lines, key=lambda each: bool(each[1])) if is_text):
         cues: list[Cue] = []
         untimed: list[str] = []
         for _, line in block:
-            if start := start_of(line):
-                cues.append(Cue(start, []))
+            if cue := cue_at(line):
+                cues.append(cue)
             else:
                 (cues[-1].lines if cues else untimed).append(line)
         yield from cues

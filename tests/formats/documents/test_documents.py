@@ -170,3 +170,25 @@ def test_front_matter_stays_in_the_text_if_yaml_would_drop_words(read, between):
 def test_a_note_is_dated_by_its_front_matter_or_else_its_name(read, name, front_matter, order, day):
     [message] = read(name, f"---\n{front_matter}\n---\nBody", date_order=order).messages
     assert (message.timestamp and message.timestamp.date().isoformat()) == day
+
+
+def test_scrolling_captions_are_stored_once(read):
+    cues = [" \nno<00:00:00.500><c> no</c>", "no no\n ", "no no\nmy<00:00:02.500><c> friend</c>", "my friend\n "]
+    got = read("a.vtt", "WEBVTT\n\n" + "".join(f"00:01.000 --> 00:02.000 align:start\n{cue}\n\n" for cue in cues))
+    assert (got.texts, got.skips) == (["no no my friend\n\n"], [])
+
+
+@pytest.mark.parametrize(("name", "opening"), [("a.srt", "1"), ("a.vtt", "WEBVTT\n")])
+def test_words_on_the_line_of_times_are_kept(read, name, opening):
+    assert read(name, f"{opening}\n00:00:01.000 --> 00:00:02.000 X1:40 Do not\ngo.\n").texts == ["Do not go.\n\n"]
+
+
+def test_a_timetable_is_not_subtitles(read):
+    text = "10:00:00 --> 11:00:00 Standup\n11:00:00 --> 12:00:00 Lunch\n"
+    assert read("day.txt", text).texts == [text]
+
+
+@pytest.mark.parametrize("text", ['+++\ndate = "2024-03-06"\n+++\nx', "---\ntitle: Re: rent\ndate: 2024-03-06\n---\nx"])
+def test_front_matter_that_is_not_yaml_still_dates_a_note(read, text):
+    [message] = read("a.md", text).messages
+    assert (message.content, str(message.timestamp.date())) == (text, "2024-03-06")

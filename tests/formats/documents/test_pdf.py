@@ -1,3 +1,5 @@
+import zlib
+
 import pytest
 
 from prismdb.formats.documents import pdf
@@ -52,3 +54,34 @@ def test_without_the_extra_the_error_says_what_to_install(read, monkeypatch):
     monkeypatch.setattr(pdf, "pdfium", None)
     with pytest.raises(InputError, match="pip install 'pypdfium2"):
         read("a.pdf", pdf_of(["a"]))
+
+
+@pytest.mark.parametrize(
+    ("end", "start", "whole"),
+    [("must", "not feed him.", "must not feed him."), ("sur-", "renders.", "surrenders."), ("is", "Bo.", "is Bo.")],
+)
+def test_a_sentence_that_crosses_a_page_break_is_whole_on_its_first_page(read, end, start, whole):
+    texts = f"It is agreed. The tenant of the flat {end}", f"{start} Rent is due."
+    pages = (["The lease", "", "", text, "", "", f"Page {number}"] for number, text in enumerate(texts, 1))
+    [message] = read("a.pdf", pdf_of(*pages)).messages
+    cut = message.places[1].offset
+    assert message.content[:cut] == f"The lease\n\nIt is agreed. The tenant of the flat {whole}\n\nPage 1\n\n"
+    assert message.content[cut:] == "The lease\n\nRent is due.\n\nPage 2\n\n"
+
+
+def test_pages_that_only_lack_full_stops_stay_apart(read):
+    pages = ["A heading that is long enough to be prose"], ["The rent is due."], ["a list"], ["of words."]
+    assert len(read("a.pdf", pdf_of(*pages)).messages[0].places) == 4
+
+
+def test_bookmarks_are_kept_unless_they_repeat_a_heading(read):
+    marks = ["/Subtype/Link/First 7 0 R", "/Subtype/Link/Title(Rent)/Next 8 0 R", "/Subtype/Link/Title(Ask Bo)"]
+    content = pdf_of(["Rent"], annotations=marks).replace(b"/AcroForm<</Fields[]>>", b"/Outlines 6 0 R".ljust(22))
+    [message] = read("a.pdf", content).messages
+    assert (message.content, message.places[-1].label) == ("Rent\n\nAsk Bo", "bookmarks")
+
+
+def test_streams_that_expand_too_far_are_refused(read, monkeypatch):
+    monkeypatch.setattr(pdf, "STREAM_BYTES_AT_ANY_RATIO", 0)
+    with pytest.raises(InputError, match="expand past"):
+        read("a.pdf", pdf_of(["a"], zlib.compress(b" " * 2**22).decode("latin-1")))
