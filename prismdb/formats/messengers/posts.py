@@ -23,7 +23,6 @@ from prismdb.model.times import UNKNOWN_TIME, date_of
 NOTICE = "a messenger's notice"
 
 _LABEL_CHARS = 200
-_MOST_BROADCAST = 2  # messages that were sent to several chats at once
 
 
 class Post(NamedTuple):
@@ -78,7 +77,8 @@ def chat_name(title: str, people: Set[str]) -> str:
 def continued(entry: Entry, app: str, source: str, title: str, posts: Posts) -> str:
     """The known chat that has most of these posts, or most of whose posts are here; or else `source`.
 
-    A chat's name changes when the file is renamed or someone new speaks, but its messages stay.
+    A chat's name changes when the file is renamed or someone new speaks, but its messages stay. One person may
+    send the same words to several chats at once, so under another title both sides must have spoken.
     """
     if not source.startswith(prefix := entry.exported(app)):  # the caller has named it
         return source
@@ -88,10 +88,10 @@ def continued(entry: Entry, app: str, source: str, title: str, posts: Posts) -> 
     uses: Counter[str] = Counter()
     said = {(_made_id(post, uses), post.speaker) for post in posts if isinstance(post, Post) and post.text}
     matches = [
-        (shared, name == source, name)
+        (len(shared), name == source, name)
         for name, known in chats.items()
-        if 2 * (shared := len(said & known)) > min(len(said), len(known))
-        and (shared > _MOST_BROADCAST or title in name)
+        if 2 * len(shared := said & known) > min(len(said), len(known))
+        and (title in ("", *name.removeprefix(prefix).split(", ")) or len({speaker for _, speaker in shared}) > 1)
     ]
     source = max(matches)[-1] if matches else source
     chats.setdefault(source, set()).update(said)

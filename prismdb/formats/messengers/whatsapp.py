@@ -23,6 +23,7 @@ _TELLTALE = re.compile(
     rf"(?:^|\n|: ){APP_MARK}|Messages .{{9,50}} end-to-end encrypt|: <Media omitted>|\d-WA\d{{4}}"
     r"|\A.{10,30} - [^:\n]{50,200}WhatsApp"  # the opening notice in another language
 )
+_DEED = re.compile(r"\b(?:added|removed|joined|left|created|changed|pinned|encrypted)\b")
 _FILE_TITLE = re.compile(
     r".{0,20}?WhatsApp.{0,12}?[ _](?:[-–]|with|mit|con|com|avec|met|med|dengan|с|z)[ _]"
     r"(.+?)(?: ?\(\d\d?\)|(?: -)? copy(?: \d+)?)*(?:\.txt|\.zip)?",
@@ -51,8 +52,8 @@ def recognises(text: str, name: str = "") -> bool:
         return stamp.start() <= (_PREAMBLE_CHARS if speakers else 0)
     if stamp.start() or 2 * len(speakers) <= len(lines) or name.lower().endswith(".log"):
         return False
-    # A line without a speaker is left out as a notice. Those name people, where a diary's entries do not.
-    people, unsigned = set(speakers), (line.body for line in lines if not line.speaker)
+    # A line without a speaker is left out as a notice. A diary's entry names no member, and no deed of the app's.
+    people, unsigned = set(speakers), [line.body for line in lines if not line.speaker and not _DEED.search(line.body)]
     if len(people) == len(speakers) and not all(any(each in body for each in people) for body in unsigned):
         return False
     if "," in stamp["before"]:

@@ -93,8 +93,8 @@ def test_typed_words_are_not_taken_for_the_apps(read, text):
 
 
 @pytest.mark.parametrize("stamp", ["2024-03-15 09:30 -", "15/03/2024, 09:30:00 -"])
-def test_a_chat_is_known_without_its_name_or_a_notice(read, stamp):
-    assert read("a.txt", f"{stamp} Ada: hi\n{stamp} Bob: ok\n").texts == ["hi", "ok"]
+def test_a_chat_is_known_without_its_name_or_the_opening_notice(read, stamp):
+    assert read("a.txt", f"{stamp} Cy added you\n{stamp} Ada: hi\n{stamp} Bob: ok\n").texts == ["hi", "ok"]
 
 
 def test_a_chat_goes_on_in_its_source_whoever_joins_and_however_it_is_named(read, write):
@@ -107,9 +107,9 @@ def test_a_chat_goes_on_in_its_source_whoever_joins_and_however_it_is_named(read
 
 def test_a_broadcast_or_the_same_words_of_others_join_no_chats(read, write):
     write("all/WhatsApp Chat with Bob.txt", android("Ada: Happy new year"))
-    write("all/WhatsApp Chat with Cy.txt", android("Ada: Happy new year"))
+    write("all/WhatsApp Chat with Bo.txt", android("Ada: Happy new year"))
     found = read(write("all/_chat.txt", android("Di: Happy new year")).parent)
-    assert found.sources == ["whatsapp/Bob", "whatsapp/Cy", "whatsapp/Di"]
+    assert found.sources == ["whatsapp/Bo", "whatsapp/Bob", "whatsapp/Di"]
 
 
 def test_two_phones_exports_in_one_file_are_both_read(read):
