@@ -17,7 +17,7 @@ _CHANGES = {
     "gone": "Hid {:,}, gone from the folder",
     "renamed": "Followed {:,}, renamed",
     "returned": "Brought back {:,}, in the folder again",
-    "superseded": "Hid {:,}, now read as messages",
+    "superseded": "Hid {:,}, now read anew, with any notes that cite them",
 }
 
 
@@ -60,8 +60,8 @@ def _show_changes(changes: Sequence[SourceChange], hidden: int) -> None:
     for kind, sentence in _CHANGES.items():
         if found := [" to ".join(filter(None, (each.source, each.successor))) for each in changes if each.kind == kind]:
             note(f"{sentence.format(len(found))}: {_first_of(found)}")
-    if hidden and not changes:
-        note(f"Hid {counted(hidden, 'stored message')}: rewound turns, or our own output.")
+    if (others := hidden - len(changes)) > 0 and not any(each.kind == "superseded" for each in changes):
+        note(f"Hid {counted(others, 'stored message')}: rewound turns, or our own output.")
 
 
 def _first_of(places: Sequence[str]) -> str:

@@ -23,12 +23,13 @@ from prismdb.formats.documents import shapes
 from prismdb.formats.messengers import reading as messengers
 from prismdb.model.errors import InputError
 from prismdb.model.limits import checked_name
-from prismdb.model.message import Found, Skipped
-from prismdb.model.remarks import Abandoned, Bookmark, Unread
+from prismdb.model.message import DOCUMENT_ID, Former, Found, Skipped
+from prismdb.model.remarks import Abandoned, Bookmark, RawCopy, Unread
 
 _PROGRESS_STEPS = 1000
 _PATH = re.compile(r"[^\0\ud800-\udc7f\udd00-\udfff]+")  # the other surrogates stand for bytes of a file's name
 _DATABASE_SUFFIXES = (".prism", ".wal")
+_HEAD_BYTES = 4_096
 _NO_MESSAGES = "no messages"
 _NOT_A_CONVERSATION = "not one of the export's conversations"
 
@@ -59,6 +60,7 @@ def read_path(
         checked_columns(columns),
         _choice("date_order", date_order, DATE_ORDERS),
         bookmark=bookmark,
+        chats=earlier.chats if earlier else lambda prefix: {},
     )
     found = _Import(job, format, earlier).read(Path(os.path.expanduser(path)), on_progress)  # noqa: PTH111 - `Path`'s can raise
     return _with_distinct_ids(found)
@@ -110,7 +112,12 @@ class _Import:
             with containers.unzipped(entry, depth, allowance) as listing:
                 yield from self._members(entry, listing, depth + 1, allowance)
             return
+        may_be_raw = False
         for found in self._read_file(entry):
+            if not may_be_raw and isinstance(found, tuple) and found[1].formerly == Former(entry.source, DOCUMENT_ID):
+                may_be_raw = True
+                with entry.open() as stream:
+                    yield RawCopy(entry.source, stream.read(_HEAD_BYTES))
             if isinstance(found, tuple) and not found[1].places:
                 source, message = found
                 if (content := without_base64(message.content)) is not message.content:
@@ -119,8 +126,7 @@ class _Import:
 
     def _folder(self, entry: Entry, listing: list[Member | Skipped]) -> Iterator[Found]:
         if self._earlier and self._format != ANY_AGENT:
-            names = [each.name for each in listing if isinstance(each, Member) and each.size]
-            yield folders.listed(entry, names, self._earlier)
+            yield folders.listed(entry, [each for each in listing if isinstance(each, Member)], self._earlier)
         yield from self._members(entry, listing)
 
     def _member(self, entry: Entry, depth: int, allowance: Allowance | None) -> Iterator[Found]:

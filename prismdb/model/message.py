@@ -57,6 +57,7 @@ class Message:
     call_id: str | None = None
     places: tuple[Place, ...] = ()
     failed: bool = False
+    dated_at_creation: bool = field(default=False, repr=False)  # so an imported edit is dated when it is stored
     formerly: Former | None = field(default=None, repr=False)
 
 

@@ -11,6 +11,7 @@ REPOSITORY = "repository"  # the root of that, which outlasts a worktree
 BRANCH = "branch"
 TITLE = "title"  # an import's, which the one that a caller gives overrides
 AGENT_LOG = "agent_log"
+REPLACES = "replaces"  # hashes of the names of the sources that it took over from
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +64,18 @@ class Listed:
     """A folder's sources start with `prefix`. These documents came from it, and their files are gone."""
 
     prefix: str
-    gone: tuple[str, ...]
+    gone: tuple["StoredDocument", ...]
 
 
-Remark = Described | Abandoned | Bookmark | Stamped | Unread | Listed
+@dataclass(frozen=True, slots=True)
+class RawCopy:
+    """The file that is being read may be stored as one raw document. `head` is its first bytes."""
+
+    source: str
+    head: bytes
+
+
+Remark = Described | Abandoned | Bookmark | Stamped | Unread | Listed | RawCopy
 
 
 class StoredFile(NamedTuple):
@@ -79,3 +88,5 @@ class StoredFile(NamedTuple):
 class StoredDocument(NamedTuple):
     source: str
     opening: str
+    came_alone: bool  # by an import of its file, and not of a folder
+    was_gone: bool

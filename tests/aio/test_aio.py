@@ -200,7 +200,7 @@ def test_readers_may_be_async_hold_no_thread_and_use_the_handle(run):
 def test_cancelling_maintenance_stops_it_and_a_hold_puts_it_off(path, gated):
     async def main():
         async with aio.open(path, embedder=gated, maintenance="manual") as db:
-            await db.add(["A slow one.", *(f"Number {n}." for n in range(200))])
+            await db.add([*(f"Number {n}." for n in range(200)), "A slow one."])
             task = asyncio.create_task(db.maintain())
             await gated.wait()
             task.cancel()

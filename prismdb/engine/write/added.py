@@ -57,6 +57,6 @@ def _pointers(results: Sequence[Added]) -> list[Pointer]:
 
 def _changes(results: Sequence[Added]) -> list[SourceChange]:
     """A document is gone before its successor is read."""
-    changes = [change for each in results for change in each.changes]
+    changes = dict.fromkeys(change for each in results for change in each.changes)
     renamed = {change.source for change in changes if change.successor}
     return [change for change in changes if not (change.kind == "gone" and change.source in renamed)]

@@ -134,7 +134,8 @@ class AddMessages(Operation[Added]):
     def _times(self, new: CheckedMessage, latest: Revision | None, now: int) -> tuple[MessageDate, int]:
         """The message's date, and when this revision takes effect."""
         if new.date:
-            is_edit = latest and new.role == DOCUMENT and new.date.time == latest.date.time
+            has_changed = latest and self.imported and (latest.digest != new.digest or latest.number > 1)
+            is_edit = latest and new.role == DOCUMENT and (has_changed or new.date.time == latest.date.time)
             return new.date, max(now, new.date.time) if is_edit else new.date.time
         if latest is None and self.imported:
             return UNDATED, UNDATED.time

@@ -63,17 +63,33 @@ class EarlierImports:
             ids = [each for source in sources for each in catalog.message_ids(source)]
             return StoredFile(tuple(catalog.sources.name[sources]), ids)
 
+    def chats(self, prefix: str) -> dict[str, set[tuple[str, str]]]:
+        with self.store.reading(self.scope) as indexes:
+            catalog = indexes.catalog
+            return {
+                name: {(key, catalog.messages.name[row] or "") for key, row in catalog.message_ids(source).items()}
+                for name, source in catalog.source_rows.items()
+                if name.startswith(prefix)
+            }
+
     def documents(self, prefix: str) -> list[StoredDocument]:
         with self.store.reading(self.scope) as indexes:
-            return list(_documents(indexes.catalog, prefix))
+            return list(_documents(indexes, prefix))
 
 
-def _documents(catalog: Catalog, prefix: str) -> Iterator[StoredDocument]:
+def came_alone(source: str) -> Bookmark:
+    """For a document that is imported by itself."""
+    return Bookmark(source, f"alone {source}", {})
+
+
+def _documents(indexes: Indexes, prefix: str) -> Iterator[StoredDocument]:
+    catalog, was_gone = indexes.catalog, indexes.catalog.hidden(by_import=True)
     for source, name in enumerate(catalog.sources.name):
         row = catalog.latest(name, DOCUMENT_ID) if name.startswith(prefix) else None
-        is_document = row is not None and catalog.messages.role[row] == DOCUMENT
-        if row is not None and is_document and not catalog.description(source).metadata.get(AGENT_LOG):
-            yield StoredDocument(name, catalog.content(row)[:_OPENING_CHARS])
+        if row is None or catalog.messages.role[row] != DOCUMENT or catalog.description(source).metadata.get(AGENT_LOG):
+            continue
+        is_alone = len(_rows_of(indexes, came_alone(name).file)) > 0
+        yield StoredDocument(name, catalog.content(row)[:_OPENING_CHARS], is_alone, bool(was_gone[row]))
 
 
 def last_state(indexes: Indexes, key: str) -> Mapping[str, Any] | None:

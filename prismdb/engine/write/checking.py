@@ -34,6 +34,7 @@ class CheckedMessage:
     failed: bool
     redacted: int = 0  # how many credentials were replaced
     redactor: Redactor | None = None  # that found them, if there were any
+    dated_at_creation: bool = False
     former_id: str | None = None  # under which an earlier import may have stored it, and which it then keeps
     former: tuple[str, str] | None = None  # the source and id of what it supersedes
     other_fingerprints: tuple[int, ...] = ()  # under which it may have been forgotten
@@ -77,6 +78,7 @@ def checked_message(
         bool(message.failed),
         redacted,
         redactor if redacted else None,
+        message.dated_at_creation,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write import appending, erasure
 from prismdb.engine.write.operations import Operation
+from prismdb.engine.write.succession import replaced_by
 from prismdb.indexes import Indexes
 from prismdb.model.capsule import format_id
 from prismdb.model.catalog import Catalog
@@ -52,7 +53,7 @@ class Forget(Operation[int]):
         if self.whole_scope and not len(catalog.sources):
             raise no_such_scope(self.scope)
         if erased.any() or not self.selector:
-            erasure.erase(transaction, self.scope, erased, sources, self.notes)
+            erasure.erase(transaction, self.scope, erased | replaced_by(catalog, erased), sources, self.notes)
         return count_messages(catalog, erased)
 
     def _check_notes(self, indexes: Indexes) -> None:

@@ -28,12 +28,26 @@ def fingerprint_in_folder(scope: str, prefix: str, digest: int) -> int:
     return key_of("forgotten in a folder", scope, prefix, digest)
 
 
+def fingerprint_of_replaced(scope: str, source: str, message_id: str) -> int:
+    """It had been replaced when it was erased, so its erasure says nothing of what replaced it."""
+    return key_of("forgotten once replaced", scope, source, message_id)
+
+
+def fingerprints_in_any_chat(scope: str, source: str, message_id: str, speaker: str | None) -> tuple[int, ...]:
+    """A WhatsApp chat has no lasting name, but its messages' ids are made from their times and words."""
+    prefix, app, _ = source.rpartition("whatsapp/")
+    return (key_of("forgotten in a chat", scope, prefix, message_id, speaker),) if app and speaker else ()
+
+
 def fingerprints(catalog: Catalog, erased: Mask) -> dict[int, int]:
     """Each with a hash of the scope's name, by which they can be told from other scopes' once it is gone."""
-    messages, found = catalog.messages, []
+    messages, found, is_replaced = catalog.messages, [], catalog.hidden(by_import=True)
     for row in np.flatnonzero(erased).tolist():
         source, digest = (catalog.scope, catalog.sources.name[messages.source[row]]), int(messages.digest[row])
         found += [fingerprint(*source, messages.id[row], each) for each in (None, digest)]
+        if is_replaced[row]:
+            found.append(fingerprint_of_replaced(*source, messages.id[row]))
+        found += fingerprints_in_any_chat(*source, messages.id[row], messages.name[row])
         if messages.id[row] == DOCUMENT_ID:
             prefixes = (source[1][: at + 1] for at, character in enumerate(source[1]) if character == "/")
             found += [fingerprint_in_folder(catalog.scope, prefix, digest) for prefix in prefixes]

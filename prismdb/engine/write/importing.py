@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from prismdb.engine.write.bookmarks import Bookmarker
+from prismdb.engine.write.bookmarks import Bookmarker, came_alone
 from prismdb.engine.write.checking import CheckedMessage, checked_message, checked_metadata
-from prismdb.engine.write.forgotten import fingerprint, fingerprint_in_folder
+from prismdb.engine.write.forgotten import fingerprint, fingerprint_in_folder, fingerprints_in_any_chat
 from prismdb.engine.write.imported import ImportMessages
 from prismdb.formats.common.blobs import without_base64
 from prismdb.ingest.redaction import TOOL_ROLES, Redactor
@@ -23,6 +23,7 @@ from prismdb.model.remarks import (
     Bookmark,
     Described,
     Listed,
+    RawCopy,
     Remark,
     Stamped,
     Unread,
@@ -51,16 +52,16 @@ class _Group:
     messages: list[CheckedMessage] = field(default_factory=list)
     skips: list[Skipped] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
-    superseded: dict[str, bool] = field(default_factory=dict)
+    raw_copies: list[RawCopy] = field(default_factory=list)
     size: int = 0
 
 
 @dataclass
 class _File:
-    """The sources of the messages since the last stamp, and those where they were stored before."""
+    """What has come since the last stamp."""
 
     sources: dict[str, None] = field(default_factory=dict)
-    formers: dict[str, None] = field(default_factory=dict)
+    raw_copies: list[RawCopy] = field(default_factory=list)
 
 
 class Import:
@@ -91,6 +92,8 @@ class Import:
             self._group.messages.append(new)
             self._group.size += weight
             self._file.sources[new.source] = None
+            if new.id == DOCUMENT_ID and not self._listed:
+                self._group.remarks.append(came_alone(new.source))
         if refused and not (any_stored or any(isinstance(each, Unread) for each in self._group.remarks)):
             raise refused
         self._end_file()
@@ -119,19 +122,21 @@ class Import:
                 *(Described(source, None, metadata) for source, metadata in facts if metadata),
                 *(each for each in group.remarks if not isinstance(each, Described)),
             ],
-            gone=self._listed.gone if self._listed else (),
-            superseded=group.superseded,
+            folder=self._listed,
+            raw_copies=group.raw_copies,
         )
 
     def _note(self, record: Skipped | Remark) -> None:
         remarks = self._group.remarks
-        if isinstance(record, Described | Abandoned | Bookmark):
+        if isinstance(record, Described | Abandoned | Bookmark | RawCopy):
             record = replace(record, source=limits.checked_text("source", record.source, len(record.source)))
         match record:
             case Skipped():
                 self._group.skips.append(record)
             case Listed():
                 self._listed = record
+            case RawCopy():
+                self._file.raw_copies.append(record)
             case Stamped():
                 remarks += [self._bookmarker.of_file(record, source) for source in self._file.sources]
                 self._end_file()
@@ -145,7 +150,7 @@ class Import:
 
     def _end_file(self) -> None:
         """An old copy is hidden only once all that replaces it is stored."""
-        self._group.superseded |= {source: source in self._file.sources for source in self._file.formers}
+        self._group.raw_copies += self._file.raw_copies
         self._file = _File()
 
     def _learn(self, remark: Described) -> None:
@@ -160,6 +165,7 @@ class Import:
         new = self._redacted(source, message)
         if message.formerly:
             self._recall_former(new, message.formerly)
+        new.other_fingerprints += fingerprints_in_any_chat(self._scope, source, new.id or "", message.name)
         if new.id and "#" in new.id:  # a piece goes with the message that it was cut from
             new.other_fingerprints += (fingerprint(self._scope, source, new.id.partition("#")[0]),)
         if self._listed and new.id == DOCUMENT_ID:
@@ -189,8 +195,7 @@ class Import:
         if source == new.source and former_id != DOCUMENT_ID:
             new.former_id = former_id
         else:
-            new.former, new.other_fingerprints = (source, former_id), (fingerprint(self._scope, source, former_id),)
-            self._file.formers[source] = None
+            new.former = source, former_id
 
 
 class _MadeUpIds:

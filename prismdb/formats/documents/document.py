@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
+from dataclasses import replace
 from typing import Any
 
 from prismdb.formats.common.blobs import without_base64
 from prismdb.formats.common.entry import WHOLE_FILE_BYTES, Entry, UnreadableError
-from prismdb.formats.documents.dates import note_date
+from prismdb.formats.documents.dates import Dated, loose_fields, note_date
 from prismdb.model.limits import MESSAGE_CHARS
 from prismdb.model.message import DOCUMENT, DOCUMENT_ID, Found, Message, Place
 
@@ -37,7 +37,7 @@ def document(
     entry: Entry,
     sections: Iterable[tuple[str, str]],
     metadata: Mapping[str, Any] | None = None,
-    date: datetime | None = None,
+    date: Dated | None = None,
 ) -> tuple[str, Message]:
     """The sections, each a label and its text, end to end."""
     texts: list[str] = []
@@ -53,9 +53,11 @@ def document(
         raise UnreadableError("file too large", f"a document may have {MESSAGE_CHARS:,} characters; split it")
     if not any(map(str.strip, texts)):
         raise UnreadableError("no messages", "the document has no text")
-    return entry.source, Message(
-        DOCUMENT, "".join(texts), DOCUMENT_ID, timestamp=date, metadata=metadata or {}, places=tuple(places)
+    time, at_creation = date or Dated()
+    message = Message(
+        DOCUMENT, "".join(texts), DOCUMENT_ID, timestamp=time, metadata=metadata or {}, places=tuple(places)
     )
+    return entry.source, replace(message, dated_at_creation=at_creation)
 
 
 def contents(entry: Entry) -> bytes:
@@ -72,4 +74,4 @@ def properties(title: str, **others: str) -> dict[str, str]:
 
 
 def read_text(entry: Entry) -> Iterator[Found]:
-    yield document(entry, [("", entry.text)], date=note_date(entry, {}))
+    yield document(entry, [("", entry.text)], date=note_date(entry, loose_fields(entry.text)))

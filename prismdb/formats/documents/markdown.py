@@ -9,13 +9,11 @@ import yaml
 from markdown_it import MarkdownIt
 
 from prismdb.formats.common.entry import Entry
-from prismdb.formats.documents.dates import note_date
+from prismdb.formats.documents.dates import loose_fields, note_date
 from prismdb.formats.documents.document import LABEL_CHARS, Outline, document
 from prismdb.model.message import Found
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n+|\Z)", re.DOTALL)
-_ANY_FRONT_MATTER = re.compile(r"\s*+(---|\+\+\+)[ \t]*+\n(.*?\n)\1", re.DOTALL)
-_FIELD = re.compile(r"""^(\w++) *+[:=] *+["']?([^"'\n]*+)""", re.MULTILINE)
 _FRONT_MATTER_CHARS = 65_536
 _FRONT_MATTER_DEPTH = 16
 _WORD = re.compile(r"\w+")
@@ -25,13 +23,7 @@ _INLINE = MarkdownIt("commonmark")
 
 def read(entry: Entry) -> Iterator[Found]:
     metadata, body = _split_front_matter(entry.text)
-    yield document(entry, _sections(body), metadata, note_date(entry, metadata or _loose_fields(body)))
-
-
-def _loose_fields(text: str) -> dict[str, str]:
-    """TOML, and YAML with a slip such as `title: Re: rent`, stay in the text but still give a date."""
-    match = _ANY_FRONT_MATTER.match(text[:_FRONT_MATTER_CHARS])
-    return dict(_FIELD.findall(match[2])) if match else {}
+    yield document(entry, _sections(body), metadata, note_date(entry, metadata or loose_fields(body)))
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:

@@ -12,6 +12,7 @@ from itertools import accumulate
 from typing import Any
 
 from prismdb.formats.common.entry import Entry, UnreadableError
+from prismdb.formats.documents.dates import Dated
 from prismdb.formats.documents.document import contents, document, properties
 from prismdb.formats.documents.pdf_lines import BREAK_HYPHEN, Line, paragraphs, with_whole_sentences, with_whole_words
 from prismdb.model.limits import MESSAGE_CHARS
@@ -91,7 +92,7 @@ def _read(entry: Entry, pdf: Any) -> list[Found]:
     sections = [(f"page {number}", f"{text}\n\n") for number, text in enumerate(texts, 1) if text]
     sections.append(("bookmarks", _bookmarks(pdf, texts)))
     metadata = properties(about("Title"), author=about("Author"), subject=about("Subject"), keywords=about("Keywords"))
-    return [document(entry, sections, metadata, _date(about("CreationDate"))), *skips]
+    return [document(entry, sections, metadata, Dated(_date(about("CreationDate")), at_creation=True)), *skips]
 
 
 def _bookmarks(pdf: Any, texts: list[str]) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from prismdb.formats.common.entry import Entry, UnreadableError
+from prismdb.formats.documents.dates import Dated
 from prismdb.formats.documents.document import Outline, contents, document, properties
 from prismdb.formats.documents.word_package import Package, value
 from prismdb.formats.documents.word_styles import Styles
@@ -46,7 +47,7 @@ def read(entry: Entry) -> Iterator[Found]:
     core = {field.tag: field.text or "" for field in package.xml(top.get("core-properties", "docProps/core.xml"))}
     others = {key: core.get(key, "") for key in ("subject", "keywords", "description")}
     metadata = properties(core.get("title", ""), author=core.get("creator", ""), **others)
-    yield document(entry, sections, metadata, _date(core))
+    yield document(entry, sections, metadata, Dated(_date(core), at_creation=True))
     if deletions := sum(any(node.itertext()) for node in body.iterfind(".//del/r")):
         yield Skipped("tracked deletion", f"{entry.label}: {deletions:,} in all")
     yield from (

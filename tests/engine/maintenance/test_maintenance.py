@@ -133,14 +133,14 @@ def test_nothing_waits_for_a_slow_embedder_and_what_is_forgotten_meanwhile_stays
         assert entered.wait(30)
         messages = other.messages("default")
         assert other.search("199")[0].text == MANY[199]
-        db.hide(source="default", message=messages[198].pointer.message)
+        db.hide(source="default", message=messages[1].pointer.message)
         db.forget(source="default", message=messages[199].pointer.message)
         db.forget(source="default", message=messages[0].pointer.message)
         release.set()
         adding.join()
         assert (db.maintain().done, db.stats()["vectors"], db.verify().problems) == (True, 197, [])
         assert db.search(MANY[7], mode="vector")[0].text == MANY[7]
-    assert not {MANY[198], MANY[199]} & set(slow.seen)
+    assert not {MANY[0], MANY[1]} & set(slow.seen)
 
 
 def test_the_background_takes_up_what_others_left(path, embedder):

@@ -87,7 +87,7 @@ def test_what_the_user_forgot_stays_so_under_another_name(load, db, notes):
 
 
 def test_a_gone_document_that_the_user_brings_back_stays(load, db, notes):
-    (notes / "todo.txt").write_text("")
+    (notes / "todo.txt").write_text("\n")
     load()
     assert load.shown == ["home/lease.md"]
     db.unhide(source=load.prefix + "todo.txt")
@@ -168,6 +168,16 @@ def test_a_stored_note_gains_its_date(db, tmp_path):
     assert db.messages("note")[0].timestamp.date().isoformat() == "2024-03-06"
 
 
+@pytest.mark.parametrize(("key", "keeps_date"), [("date", True), ("created", False)])
+def test_an_edit_keeps_a_notes_date_but_not_the_day_of_its_creation(db, tmp_path, key, keeps_date):
+    for rent in (1000, 1500, 1500):
+        (note := tmp_path / "IntelliJ 2023.2.5.txt").write_text(f"---\n{key}: 2020-01-01\n---\nThe rent is {rent}.")
+        db.add_file(note, source="note")
+    [message] = db.messages("note")
+    assert (message.timestamp.year == 2020, message.pointer.revision) == (keeps_date, 2)
+    assert "1000" in db.search("rent", as_of="2021-01-01")[0].text
+
+
 CHAT = "25/04/2024, 09:15 - Ada: The vet is at nine.\n25/04/2024, 09:16 - Ben: Do not feed him.\n"
 MAIL = "From: Ada <ada@example.com>\nDate: Thu, 25 Apr 2024 09:15:00 +0200\nSubject: Vet\n\nDo not feed him.\n"
 
@@ -210,3 +220,94 @@ def test_what_a_better_reader_finds_in_an_erased_conversation_stays_out(db, tmp_
     load("a", "c")
     db.forget_source("chat")
     assert [load("a", "b", "c", "c#2", "later") for _ in range(2)] == [["later"]] * 2
+    assert load(*"123456", "a", "later") == ["later", *"123456"]
+
+
+def telegram(file, *ids):
+    messages = [
+        {
+            "id": each,
+            "type": "message",
+            "date_unixtime": str(1_700_000_000 + each),
+            "from": "Ada",
+            "text": f"Word {each}.",
+        }
+        for each in ids
+    ]
+    file.write_text(json.dumps({"name": "Ada", "type": "personal_chat", "id": 7, "messages": messages}))
+    return file
+
+
+def shown(db):
+    return sorted(row["text"] for row in db.query("SELECT text FROM messages"))
+
+
+def test_each_old_message_keeps_its_own_state_and_one_without_a_successor_stays(db, tmp_path):
+    old = db.add_file(file := telegram(tmp_path / "result.json", 1, 2, 3, 4, 5), format="messages").pointers[0].source
+    db.hide(source=old, message="3")
+    db.forget(source=old, message="4")
+    db.add_file(telegram(file, 2, 3, 4, 5, 6))
+    db.add_file(telegram(tmp_path / "later.json", 2, 3, 4, 5, 6))
+    assert shown(db) == ["Word 1.", "Word 2.", "Word 5.", "Word 6."]
+    assert [message.content for message in db.messages(old)] == ["Word 1."]
+
+
+@pytest.mark.parametrize("then", ["hidden", "forgotten"])
+def test_a_chat_that_was_put_away_stays_so_in_a_copy_at_another_path(db, tmp_path, then):
+    (file := tmp_path / "chat.txt").write_text(CHAT)
+    copy, old = shutil.copy(file, tmp_path / "later.txt"), db.add_file(file, format="text").pointers[0].source
+    db.hide(source=old) if then == "hidden" else db.forget_source(old)
+    for each in (copy, file) if then == "hidden" else (file, copy):
+        db.add_file(each)
+    assert shown(db) == []
+
+
+@pytest.mark.parametrize("erased", ["the copy", "a message"])
+def test_a_superseded_copy_can_be_erased_and_goes_with_any_of_its_messages(db, tmp_path, path, erased):
+    (file := tmp_path / "chat.txt").write_text(CHAT)
+    old = db.add_file(file, format="text").pointers[0].source
+    first = db.add_file(file).pointers[0]
+    db.forget_source(old) if erased == "the copy" else db.forget(source=first.source, message=first.message)
+    assert db.stats()["hidden"] == 0
+    file.write_text(CHAT + "26/04/2024, 08:00 - Ada: He is fine.\n")
+    assert db.add_file(file).added == 1
+
+
+def test_a_raw_copy_stays_if_its_file_has_lost_its_start(db, tmp_path):
+    (file := tmp_path / "chat.txt").write_text(CHAT)
+    db.add_file(file, format="text")
+    file.write_text(CHAT.replace("25/04", "26/04").replace("vet", "bank"))
+    assert not db.add_file(file).changes and db.search("vet", mode="text")
+
+
+def test_forgetting_a_renamed_document_erases_it_under_its_earlier_names(load, db, notes):
+    for old, new in [("home/lease.md", "flat.md"), ("flat.md", "house.md")]:
+        (notes / old).rename(notes / new)
+        (notes / new).write_text(f"# {new}\n\n{LEASE}")
+        load()
+    db.forget_source(load.prefix + "house.md")
+    db.export(export := notes.with_name("all.jsonl"))
+    assert "Clause" not in export.read_text() and "flat" not in export.read_text()
+
+
+def test_a_short_hidden_note_stays_so_when_it_is_edited_and_renamed_or_its_name_is_reused(load, db, notes):
+    secret = "The results came back today, and the doctor wants to see me again before the end of the month."
+    for name in ("a.md", "today.md"):
+        (notes / name).write_text(secret if name == "a.md" else "A secret.")
+    load()
+    for name in ("a.md", "today.md"):
+        db.hide(source=load.prefix + name)
+    (notes / "a.md").unlink()
+    (notes / "b.md").write_text(f"Note. {secret} Ok.")
+    (notes / "today.md").rename(notes / "old.md")
+    (notes / "today.md").write_text("A new day.")
+    assert load().hidden == 0 and load.shown == ["home/lease.md", "todo.txt"]
+
+
+def test_a_file_that_came_alone_or_lies_in_the_cloud_is_not_gone(db, notes):
+    (alone := notes / "contract.md").write_text("Sign here.")
+    db.add_file(alone)
+    alone.unlink()
+    db.add_file(notes)
+    (notes / "todo.txt").rename(notes / ".todo.txt.icloud")
+    assert not db.add_file(notes).changes and len(db.sources()) == 3

@@ -3,6 +3,7 @@ from datetime import datetime
 
 import pytest
 
+import prismdb
 from prismdb import InputError
 from prismdb.formats.messengers.posts import NOTICE
 from prismdb.model.message import Former
@@ -103,6 +104,15 @@ def test_a_chat_goes_on_in_its_source_whoever_joins_and_however_it_is_named(read
         write(f"all/{count}/_chat.txt", android(*lines[:count]))
     found = read(write("all/WhatsApp Chat with Rome.txt", android(*lines)).parent)
     assert (found.sources, found.texts) == (["whatsapp/Ada"] * 4, ["hi", "hello", "hey", "all here"])
+
+
+def test_a_stored_chat_gains_only_what_is_new_and_stays_forgotten(write, tmp_path):
+    lines, names = ["Ada: hi", "Bob: hello", "Cy: hey", "Ada: bye"], ["a", "_chat", "b", "WhatsApp Chat with Rome"]
+    paths = [write(f"{name}.txt", android(*lines[:count])) for count, name in enumerate(names, 1)]
+    with prismdb.open(tmp_path / "memory.prism", embedder=None) as db:
+        assert [db.add_file(path).added for path in paths] == [1] * 4
+        db.forget_source("whatsapp/Ada")
+        assert (db.add_file(paths[-1]).added, db.sources()) == (0, [])
 
 
 def test_a_broadcast_or_the_same_words_of_others_join_no_chats(read, write):
