@@ -112,17 +112,17 @@ class _Import:
             with containers.unzipped(entry, depth, allowance) as listing:
                 yield from self._members(entry, listing, depth + 1, allowance)
             return
-        may_be_raw = False
+        raw_copy, may_be_raw = Former(entry.source, DOCUMENT_ID), False
         for found in self._read_file(entry):
-            if not may_be_raw and isinstance(found, tuple) and found[1].formerly == Former(entry.source, DOCUMENT_ID):
-                may_be_raw = True
-                with entry.open() as stream:
-                    yield RawCopy(entry.source, stream.read(_HEAD_BYTES))
             if isinstance(found, tuple) and not found[1].places:
                 source, message = found
+                may_be_raw |= message.formerly == raw_copy
                 if (content := without_base64(message.content)) is not message.content:
                     found = source, replace(message, content=content)
             yield found
+        if may_be_raw:
+            with entry.open() as stream:
+                yield RawCopy(entry.source, stream.read(_HEAD_BYTES))
 
     def _folder(self, entry: Entry, listing: list[Member | Skipped]) -> Iterator[Found]:
         if self._earlier and self._format != ANY_AGENT:

@@ -69,7 +69,7 @@ class Listed:
 
 @dataclass(frozen=True, slots=True)
 class RawCopy:
-    """The file that is being read may be stored as one raw document. `head` is its first bytes."""
+    """The file that has just been read to its end may be stored as one raw document. `head` is its first bytes."""
 
     source: str
     head: bytes

@@ -38,8 +38,9 @@ def test_every_planted_word_is_stored_once_and_for_all(name, tmp_path, path):
     [
         "".join(f"[12:0{minute}] <{nick}> Is the build green?\n" for minute, nick in enumerate(["ada", "ben"] * 4)),
         "[Script Info]\nScriptType: v4.00+\n\n[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,Default,Ada,0,0,0,,Hello.\n",
+        "# Boiler\n\n**User:** Why is it cold?\n\n**Assistant:** The pump is off.\n",
     ],
-    ids=["irc", "ass"],
+    ids=["irc", "ass", "assistant"],
 )
 def test_a_chat_or_subtitles_of_an_unknown_kind_are_not_stored_raw_without_a_word(db, write, text):
     report = db.add_file(write("saved.txt", text))

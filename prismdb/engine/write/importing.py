@@ -56,18 +56,11 @@ class _Group:
     size: int = 0
 
 
-@dataclass
-class _File:
-    """What has come since the last stamp."""
-
-    sources: dict[str, None] = field(default_factory=dict)
-    raw_copies: list[RawCopy] = field(default_factory=list)
-
-
 class Import:
     def __init__(self, scope: str, options: ImportOptions, bookmarker: Bookmarker) -> None:
         self._scope, self._options, self._bookmarker = scope, options, bookmarker
-        self._group, self._file = _Group(), _File()
+        self._group = _Group()
+        self._unstamped: dict[str, None] = {}  # the sources of the messages since the last stamp
         self._listed: Listed | None = None
         self._facts: dict[str, dict[str, Any]] = {}  # by source
         self._ids, self._former_ids = _MadeUpIds(), _MadeUpIds()
@@ -91,12 +84,11 @@ class Import:
                 yield self._operation()
             self._group.messages.append(new)
             self._group.size += weight
-            self._file.sources[new.source] = None
+            self._unstamped[new.source] = None
             if new.id == DOCUMENT_ID and not self._listed:
                 self._group.remarks.append(came_alone(new.source))
         if refused and not (any_stored or any(isinstance(each, Unread) for each in self._group.remarks)):
             raise refused
-        self._end_file()
         yield self._operation()
 
     def _is_full(self, weight: int) -> bool:
@@ -136,10 +128,10 @@ class Import:
             case Listed():
                 self._listed = record
             case RawCopy():
-                self._file.raw_copies.append(record)
+                self._group.raw_copies.append(record)
             case Stamped():
-                remarks += [self._bookmarker.of_file(record, source) for source in self._file.sources]
-                self._end_file()
+                remarks += [self._bookmarker.of_file(record, source) for source in self._unstamped]
+                self._unstamped = {}
             case Bookmark():
                 remarks.append(self._bookmarker.of_log(record))
             case Described():
@@ -147,11 +139,6 @@ class Import:
                 remarks.append(record)
             case _:
                 remarks.append(record)
-
-    def _end_file(self) -> None:
-        """An old copy is hidden only once all that replaces it is stored."""
-        self._group.raw_copies += self._file.raw_copies
-        self._file = _File()
 
     def _learn(self, remark: Described) -> None:
         known = self._facts.setdefault(remark.source, {})

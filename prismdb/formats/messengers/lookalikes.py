@@ -14,10 +14,14 @@ _DAY = r"\d{1,4}[./-]\d\d?[./-]\d{1,4}"
 _CLOCK = r"\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?"
 _STAMP = rf"(?:{_DAY},?[ T]{_CLOCK}|{_CLOCK}(?:, {_DAY})?)"
 _HEADERS = r"(?:[\w-]+:.*\n(?:[ \t].*\n)*+){0,60}?"
+_ASKS, _REPLIES = (
+    rf"[#*_ ]{{0,6}}(?:{who})(?: said)?[*_]{{0,2}}:" for who in ("User|Human|You", "Assistant|ChatGPT|Claude|AI")
+)
 
 _BY_OPENING = (
     (SUBTITLES, r"\[Script Info\]|(?i:<SAMI>)|(?:<\?xml[^>]*>\s*)?<tt\s[^>]*ttml"),
     (CHAT, r"\[LINE\] |={20,}\nGuild: .*\nChannel: |Conversation: .*\n+(?:From: .*\n)?Type: (?:incoming|outgoing)"),
+    (CHAT, rf"(?:.*\n){{0,8}}?{_ASKS}(?s:.*?)\n{_REPLIES}"),  # saved from an assistant
     (MAIL, rf"(?:From .*\n|\d+\n)?(?={_HEADERS}From:.*@)(?={_HEADERS}Subject:){_HEADERS}(?:Date|Sent|To):"),
 )
 _BY_LINE = (
