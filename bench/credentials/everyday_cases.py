@@ -56,5 +56,6 @@ CASES = (
     "«AKIA‹b32 16›» / «‹b64 40›»",
     "the admin password is «‹password›»",
     "SENTRY_DSN=https://«‹hex 32›»@o1234.ingest.sentry.io/567",
-    "«-----BEGIN OPENSSH PRIVATE KEY-----\n‹b64 70›\n‹b64 70›\n‹b64 70›\n‹b64 22›==\n-----END OPENSSH PRIVATE KEY-----»",
+    "«-----BEGIN OPENSSH PRIVATE KEY-----\n‹b64 70›\n‹b64 70›\n‹b64 70›\n‹b64 22›==\n"
+    "-----END OPENSSH PRIVATE KEY-----»",
 )
