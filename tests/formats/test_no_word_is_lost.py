@@ -53,3 +53,13 @@ def test_the_parts_of_a_messenger_thread_are_read_oldest_first(read, write):
         thread = {"participants": [{"name": "Ada"}], "messages": messages, "thread_path": "inbox/ada_1"}
         file = write(f"ada_1/message_{part}.json", thread)
     assert read(file.parent).texts == ["Part 2.", "Part 1."]
+
+
+def test_words_beside_the_messages_are_counted(read):
+    turn = {"from": "human", "value": "Is it raining now?", "translation": "Regnet es gerade dort?", "model": "m 1"}
+    found = read("pairs.json", [{"conversations": [turn], "chosen": {"from": "gpt", "value": "Yes."}}])
+    assert [skip.where.rpartition(": ")[2] for skip in found.skips] == ["translation", "chosen"]
+    export = [
+        {"uuid": "c", "summary": "On rain.", "chat_messages": [{"uuid": "m", "sender": "human", "text": "Rain?"}]}
+    ]
+    assert read("conversations.json", export).reasons == ["the model's summary of a conversation"]

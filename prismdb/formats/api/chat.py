@@ -1,7 +1,7 @@
 """JSON messages: plain records, and every shape that `add` takes."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -17,10 +17,13 @@ from prismdb.formats.common.fields import SPELLINGS, match_fields, role_and_name
 from prismdb.formats.common.records import SYSTEM_KEYS, Located, guarded, peek, read_each
 from prismdb.formats.common.timestamps import read_time, time_of
 from prismdb.model.errors import InputError
-from prismdb.model.message import SYSTEM, TOOL_CALL, Found, Skipped
+from prismdb.model.message import SYSTEM, TOOL_CALL, Found, Message, Skipped
 from prismdb.model.remarks import Described
 
 _WORDY_KEYS = (*SPELLINGS["text"].split(), "caption", "subject", "title", "note")
+_BESIDE_MESSAGES = ("chosen", "rejected", "summary")
+_OF_TOOLS = ("arguments", "input", "output")  # which are stored in another spelling
+_OTHER_KEY = "text under another key"
 _LIST_KEYS = ("conversation", "conversations", "history", "turns", "chat", "dialogue")
 
 
@@ -56,9 +59,10 @@ class _Reader:
         items = self._splitter.items(record)
         for item in items:
             yield from guarded(self._in_turn(item), item.where)
-        holds_messages = items and items[0].value is not record.value and isinstance(record.value, dict)
-        if holds_messages and isinstance(title := record.value.get("title"), str) and title.strip():
-            yield Described(items[0].source, title)
+        if items and items[0].value is not record.value and isinstance(whole := record.value, dict):
+            yield from (Skipped(_OTHER_KEY, f"{record.where}: {key}") for key in _BESIDE_MESSAGES if whole.get(key))
+            if isinstance(title := whole.get("title"), str) and title.strip():
+                yield Described(items[0].source, title)
 
     def _in_turn(self, item: _Item) -> Iterator[Found]:
         source, record, fields = _opened(item, self._entry)
@@ -68,8 +72,11 @@ class _Reader:
         standard = {**record, **_standard_fields(record, fields)}
         standard["timestamp"] = read_time(time_of(fields), self._chronology.date_order)
         spelled = [value if isinstance(value := fields.get(key), str) else None for key in ("role", "speaker")]
-        for message in self._conversation(source).read(standard, where):
+        found = list(self._conversation(source).read(standard, where))
+        for message in found:
             yield message if isinstance(message, Skipped) else (source, as_tool_turn(message, source, *spelled))
+        if messages := [each for each in found if isinstance(each, Message)]:
+            yield from (Skipped(_OTHER_KEY, f"{where}: {key:.80}") for key in _unread_keys(record, fields, messages))
 
 
 class _Splitter:
@@ -139,6 +146,15 @@ def _with_other_words(record: Record, text: object) -> Record:
     text = text or next(iter(words.values()), text)
     others, metadata = {key: value for key, value in words.items() if value != text}, record.get("metadata") or {}
     return {"content": text, "metadata": others | metadata} if others and type(metadata) is dict else {"content": text}
+
+
+def _unread_keys(record: Record, fields: Record, messages: Sequence[Message]) -> Iterator[str]:
+    """Those that hold a sentence which is stored nowhere."""
+    for key, value in record.items():
+        if isinstance(value, str) and value.count(" ") >= 2 and key not in _OF_TOOLS and value not in fields.values():
+            stored = (text for each in messages for text in (each.content, each.name, *each.metadata.values()))
+            if not any(isinstance(text, str) and value.strip() in text for text in stored):
+                yield key
 
 
 def _by_field(record: Record, columns: Mapping[str, str | int]) -> dict[str, Any]:

@@ -69,6 +69,8 @@ def _read_conversation(entry: Entry, record: Located, fields: Record) -> Iterato
     conversation, abandoned = Conversation(), _abandoned(list(turns.values()))
     if isinstance(title := fields.get("name"), str) and title.strip():
         yield Described(source, title)
+    if fields.get("summary"):
+        yield Skipped("the model's summary of a conversation", record.where)
 
     def read_turn(turn: Record, where: str) -> Iterator[Found]:
         for message in conversation.assemble(_header(turn, fields), _pieces(turn), where):
