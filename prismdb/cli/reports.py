@@ -46,7 +46,7 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
         for skip in skips:
             locations[skip.reason].append(skip.where)
         for reason, found in locations.items():
-            note(f"Skipped {len(found):,}, {reason}: {_first_of(found)}")
+            note(f"Skipped {len(found):,}, {reason}: {first_of(found)}")
         _show_changes(changes, total["hidden"])
         if total["redacted"]:
             note(f"Replaced {counted(total['redacted'], 'credential')} with markers.")
@@ -59,12 +59,12 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
 def _show_changes(changes: Sequence[SourceChange], hidden: int) -> None:
     for kind, sentence in _CHANGES.items():
         if found := [" to ".join(filter(None, (each.source, each.successor))) for each in changes if each.kind == kind]:
-            note(f"{sentence.format(len(found))}: {_first_of(found)}")
+            note(f"{sentence.format(len(found))}: {first_of(found)}")
     if (others := hidden - len(changes)) > 0 and not any(each.kind == "superseded" for each in changes):
         note(f"Hid {counted(others, 'stored message')}: rewound turns, or our own output.")
 
 
-def _first_of(places: Sequence[str]) -> str:
+def first_of(places: Sequence[str]) -> str:
     return "; ".join([*places[:_PLACES_SHOWN], *["..."] * (len(places) > _PLACES_SHOWN)])
 
 

@@ -1,14 +1,13 @@
 """Our own output, when it comes back to be stored. It would pass for someone's words, and outlive those it quotes."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 from prismdb.model.message import ASSISTANT, OWN_OUTPUT, SYSTEM, TOOL_RESULT, Found, Message, Place, Skipped
 from prismdb.model.remarks import Stamped
 from prismdb.packs import seals
 from prismdb.packs.seals import Block, Sequel
+from prismdb.text.splicing import Spliced
 
 ACKNOWLEDGED = "Noted."  # follows a block of quotes, since many chat templates insist that roles alternate
 
@@ -54,13 +53,6 @@ def _skip(source: str, message: Message) -> Skipped:
 
 
 def _without(message: Message, packs: Sequence[Block]) -> Message:
-    starts, gone_before = [start for start, _, _ in packs], [0, *accumulate(end - start for start, end, _ in packs)]
-
-    def moved(offset: int) -> int:
-        last = bisect_right(starts, offset) - 1
-        return offset if last < 0 else max(offset, packs[last].end) - gone_before[last + 1]
-
-    places = {moved(offset): label for offset, label in message.places}
-    return replace(
-        message, content=seals.without_blocks(message.content, packs), places=tuple(map(Place._make, places.items()))
-    )
+    rest = Spliced(message.content, ((start, end, "") for start, end, _ in packs))
+    places = {rest.moved(offset, offset + 1)[0]: label for offset, label in message.places}
+    return replace(message, content=rest.text, places=tuple(map(Place._make, places.items())))

@@ -64,7 +64,6 @@ _EXPORTS = (
     (chatgpt.recognises, chatgpt.read),
     (claude_ai.recognises, claude_ai.read),
 )
-_MAILDIR = ("cur", "new")
 _HTML_OPENING = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 
 
@@ -73,7 +72,7 @@ def is_known_kind(entry: Entry) -> bool:
     if entry.suffix in (*SUFFIXES, ".zip"):
         return True
     with suppress(*READ_ERRORS):
-        return (not entry.suffix or entry.path.parent.name in _MAILDIR) and shapes.format_of(entry) == "mail"
+        return (not entry.suffix or entry.path.parent.name in shapes.MAILDIR) and shapes.format_of(entry) == "mail"
     return False
 
 

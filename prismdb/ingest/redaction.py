@@ -1,38 +1,24 @@
 """A message, or its metadata, with markers in place of its credentials."""
 
-from bisect import bisect_right
 from collections.abc import Mapping
-from itertools import accumulate
 from typing import Any
 
 from prismdb.model.catalog import Details
 from prismdb.model.message import TOOL_CALL, TOOL_RESULT, Place
 from prismdb.text.credentials import Credential, find_credentials, marker
+from prismdb.text.splicing import Spliced
 
 TOOL_ROLES = TOOL_CALL, TOOL_RESULT
 
 _REACH = 4_096  # how far from a range a credential that overlaps it can still be told
 
 
-class Redaction:
-    """A text without some of its ranges, and where the rest has moved to."""
+class Redaction(Spliced):
+    """A text with a marker in place of each credential."""
 
     def __init__(self, original: str, found: list[Credential]) -> None:
+        super().__init__(original, ((start, end, marker(kind)) for start, end, kind in found))
         self.found = found
-        kept_from = [0, *(each.end for each in found)]
-        parts = (
-            original[start : each.start] + marker(each.kind) for start, each in zip(kept_from, found, strict=False)
-        )
-        self.text = "".join(parts) + original[kept_from[-1] :]
-        self._growth = [0, *accumulate(len(marker(kind)) - (end - start) for start, end, kind in found)]
-
-    def moved(self, start: int, end: int) -> tuple[int, int]:
-        """A range that cuts into a credential takes in its whole marker."""
-        first = bisect_right(self.found, start, key=lambda each: each.end)
-        last = bisect_right(self.found, end - 1, key=lambda each: each.start)
-        if first < last:
-            start, end = min(start, self.found[first].start), max(end, self.found[last - 1].end)
-        return start + self._growth[first], end + self._growth[max(first, last)]
 
 
 class Redactor:

@@ -25,22 +25,22 @@ class Project:
         """The folder need not exist, and may be another machine's."""
         if not (path := Path(folder)).is_absolute() or "\0" in folder:
             return cls(path, False)
-        path = Path(os.path.realpath(path))
+        path, home = Path(os.path.realpath(path)), _home()
         for each in (path, *path.parents):
-            if _is_shared(each):  # a repository of dotfiles would join everything
+            if home.is_relative_to(each):  # a repository of dotfiles would join everything
                 break
             if os.path.lexists(each / ".git"):
                 return cls(_main_checkout(each), True)
         return cls(path, False)
 
     def holds(self, other: "Project") -> bool:
-        is_inside = not other.is_repository and other.root.is_relative_to(self.root) and not _is_shared(self.root)
-        return is_inside or other.root == self.root
+        is_inside = not other.is_repository and other.root.is_relative_to(self.root)
+        return (is_inside and not _home().is_relative_to(self.root)) or other.root == self.root
 
 
-def _is_shared(folder: Path) -> bool:
-    """The home folder, and those above it, hold all projects and are none themselves."""
-    return Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(folder)  # noqa: PTH111 - `Path`'s can raise
+def _home() -> Path:
+    """It, and the folders above it, hold all projects and are none themselves."""
+    return Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 - `Path`'s can raise
 
 
 def _main_checkout(folder: Path) -> Path:
@@ -71,4 +71,9 @@ def name_of(folder: str) -> str:
 
 def keys_of(folder: str) -> tuple[str, str]:
     """What stands for a folder in logs that do not name it, in lower case: Gemini CLI's hash, and Cursor's slug."""
-    return sha256(os.fsencode(folder)).hexdigest(), re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-").lower()
+    return sha256(os.fsencode(folder)).hexdigest(), slug_of(folder).lower()
+
+
+def slug_of(folder: str) -> str:
+    """Agents differ in the punctuation that they keep, so each run of it becomes one hyphen."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-")

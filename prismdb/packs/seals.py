@@ -3,13 +3,14 @@
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 from prismdb.formats.common.blobs import without_base64
 from prismdb.model.message import Message
 from prismdb.packs.fences import LEAD_INS, REFERENCES, TAGS
 from prismdb.packs.rendering import WEAK, WORDS_ONLY
+from prismdb.text.splicing import Spliced
 
 SAMPLE = "\n[end 123456]"
 
@@ -69,12 +70,7 @@ def packs_in(text: str) -> Iterator[Block]:
 
 
 def without_packs(text: str, in_place: str = "") -> str:
-    return without_blocks(text, packs_in(text), in_place)
-
-
-def without_blocks(text: str, blocks: Iterable[Block], in_place: str = "") -> str:
-    bounds = [0, *(bound for start, end, _ in blocks for bound in (start, end)), len(text)]
-    return in_place.join(text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+    return Spliced(text, ((start, end, in_place) for start, end, _ in packs_in(text))).text
 
 
 def _start_of(text: str, earliest: int, seal: re.Match[str]) -> int | None:

@@ -7,7 +7,13 @@ from bench.credentials.command import HOSTILE, is_caught
 from bench.credentials.made_up import FORMS, filled, plant
 from prismdb.formats.api.blocks import spelled_out
 from prismdb.formats.common.blobs import without_base64
-from prismdb.text.credentials import Credential, find_credentials, marker, redacted
+from prismdb.ingest.redaction import Redactor
+from prismdb.text.credentials import Credential, find_credentials, marker
+
+
+def redacted(text, *, keys_only=False):
+    redactor = Redactor(keys_only)
+    return redactor.redaction(text).text, redactor.count
 
 
 def made_up(template, seed=0):

@@ -16,13 +16,12 @@ from prismdb.cli.install.files import Change
 from prismdb.cli.install.launch import Launch, find_program
 from prismdb.cli.options import database_options, timezone_option
 from prismdb.cli.output import counted, echo, note, safe
-from prismdb.cli.reports import show_added
+from prismdb.cli.reports import first_of, show_added
 from prismdb.cli.target import Target
 
 _PASSED_ON = ("scope", "timezone", "embedder")
 _MODEL_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "XDG_CACHE_HOME", "OPENAI_BASE_URL")
 _ATTEMPTS = 5
-_FAILURES_SHOWN = 3
 
 _agent_argument = click.argument(
     "agent", metavar="AGENT", type=click.Choice(tuple(AGENTS)), callback=lambda context, param, name: AGENTS[name]()
@@ -134,8 +133,7 @@ def _offer_logs(agent: Agent, target: Target, yes: bool) -> int:
     if reports and reports[-1].pending:
         note("Or leave that to the hooks, which embed in the background. Text search finds them already.")
     if failures:
-        more = "; ..." if len(failures) > _FAILURES_SHOWN else ""
-        note(f"Left out {counted(len(failures), 'log')}: {'; '.join(failures[:_FAILURES_SHOWN])}{more}")
+        note(f"Left out {counted(len(failures), 'log')}: {first_of(failures)}")
     return sum(report.added for report in reports)
 
 

@@ -149,10 +149,14 @@ class AddMessages(Operation[Added]):
             return new.repeats == "forgotten"
         if self.revive or not forgotten or new.id is None or (latest and latest.digest == new.digest):
             return False
-        if latest is None and any(each in forgotten for each in new.other_fingerprints):
+        if latest is None and any(each in forgotten for each in self._other_fingerprints(new)):
             return True
         content = None if self.imported and latest is None else new.digest
         return fingerprint(self.scope, new.source, new.id, content) in forgotten
+
+    def _other_fingerprints(self, new: CheckedMessage) -> Iterator[int]:
+        """Those under which it may have been forgotten, besides that of its own address."""
+        return iter(())
 
     def _is_known(self, new: CheckedMessage, latest: Revision, catalog: Catalog) -> bool:
         if new.repeats:

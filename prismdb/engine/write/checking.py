@@ -37,7 +37,6 @@ class CheckedMessage:
     dated_at_creation: bool = False
     former_id: str | None = None  # under which an earlier import may have stored it, and which it then keeps
     former: tuple[str, str] | None = None  # the source and id of what it supersedes
-    other_fingerprints: tuple[int, ...] = ()  # under which it may have been forgotten
     repeats: Literal["stored", "forgotten"] | None = None  # such a message changes nothing
     _cut: tuple[int, list[Span]] | None = field(default=None, init=False)
 

@@ -1,7 +1,7 @@
 """One commit of an import: some messages, and what follows from them for the sources that are already stored."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,10 +12,16 @@ from prismdb.engine.write.added import Added
 from prismdb.engine.write.adding import AddMessages
 from prismdb.engine.write.checking import CheckedMessage
 from prismdb.engine.write.following import follow_documents
-from prismdb.engine.write.forgotten import fingerprint, fingerprint_of_replaced
+from prismdb.engine.write.forgotten import (
+    fingerprint,
+    fingerprint_in_folder,
+    fingerprint_of_replaced,
+    fingerprints_in_any_chat,
+)
 from prismdb.engine.write.remarking import unread_rows
 from prismdb.model.capsule import scope_hash
 from prismdb.model.catalog import Catalog
+from prismdb.model.message import DOCUMENT_ID
 from prismdb.model.remarks import Listed, RawCopy
 
 
@@ -58,6 +64,13 @@ class ImportMessages(AddMessages):
             until_the_last = numbers[: numbers.index(erased[-1]) + 1] if erased else []
             gone.update(until_the_last if 2 * len(erased) > len(until_the_last) else ())
         return [replace(new, repeats="forgotten") if number in gone else new for number, new in enumerate(messages)]
+
+    def _other_fingerprints(self, new: CheckedMessage) -> Iterator[int]:
+        yield from fingerprints_in_any_chat(self.scope, new.source, new.id or "", new.name)
+        if new.id and "#" in new.id:  # a piece goes with the message that it was cut from
+            yield fingerprint(self.scope, new.source, new.id.partition("#")[0])
+        if self.folder and new.id == DOCUMENT_ID:
+            yield fingerprint_in_folder(self.scope, self.folder.prefix, new.digest)
 
     def _was_forgotten_formerly(self, new: CheckedMessage, forgotten: Container[int]) -> bool:
         if not new.former or fingerprint(self.scope, *new.former) not in forgotten:

@@ -7,7 +7,6 @@ from typing import Any
 
 from prismdb.engine.write.bookmarks import Bookmarker, came_alone
 from prismdb.engine.write.checking import CheckedMessage, checked_message, checked_metadata
-from prismdb.engine.write.forgotten import fingerprint, fingerprint_in_folder, fingerprints_in_any_chat
 from prismdb.engine.write.imported import ImportMessages
 from prismdb.formats.common.blobs import without_base64
 from prismdb.ingest.redaction import TOOL_ROLES, Redactor
@@ -152,11 +151,6 @@ class Import:
         new = self._redacted(source, message)
         if message.formerly:
             self._recall_former(new, message.formerly)
-        new.other_fingerprints += fingerprints_in_any_chat(self._scope, source, new.id or "", message.name)
-        if new.id and "#" in new.id:  # a piece goes with the message that it was cut from
-            new.other_fingerprints += (fingerprint(self._scope, source, new.id.partition("#")[0]),)
-        if self._listed and new.id == DOCUMENT_ID:
-            new.other_fingerprints += (fingerprint_in_folder(self._scope, self._listed.prefix, new.digest),)
         return new
 
     def _redacted(self, source: str, message: Message) -> CheckedMessage:

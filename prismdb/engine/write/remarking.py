@@ -8,6 +8,7 @@ import numpy as np
 
 from prismdb.engine.write.appending import append_description
 from prismdb.engine.write.bookmarks import last_state
+from prismdb.engine.write.succession import set_hidden
 from prismdb.indexes import Indexes
 from prismdb.model.capsule import key_of
 from prismdb.model.catalog import Catalog, Description
@@ -27,10 +28,10 @@ def apply_remarks(indexes: Indexes, remarks: Sequence[Remark]) -> None:
                 append_description(indexes, name, Description(None, changes))
             case Abandoned(_, message):
                 abandoned[source].add(message)
-            case Bookmark(_, file, state) if msgpack.unpackb(packed := msgpack.packb(state)) != last_state(
-                indexes, file
-            ):
-                bookmarks.append((source, key_of(file), packed))
+            case Bookmark(_, file, state):
+                packed = msgpack.packb(state)
+                if msgpack.unpackb(packed) != last_state(indexes, file):
+                    bookmarks.append((source, key_of(file), packed))
     catalog.bookmarks.append(bookmarks)
     if abandoned:
         _hide(indexes, abandoned)
@@ -49,7 +50,5 @@ def _hide(indexes: Indexes, turns: dict[int, set[str]]) -> None:
     firsts = np.flatnonzero(np.isin(messages.source, list(turns)) & (messages.revision == 1) & ~catalog.hidden())
     free = np.setdiff1d(firsts, log.message[log.by_import == 0])
     found = zip(messages.source[free].tolist(), free.tolist(), strict=True)
-    log.append(
-        [(source, row, True, True) for source, row in found if messages.id[row].partition("#")[0] in turns[source]]
-    )
-    indexes.refresh()
+    rows = [row for source, row in found if messages.id[row].partition("#")[0] in turns[source]]
+    set_hidden(indexes, rows, hidden=True, by_import=True)

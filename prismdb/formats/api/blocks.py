@@ -68,6 +68,11 @@ def as_record(value: object, what: str) -> Record:
     return {str(key).strip().lower(): field for key, field in value.items()}
 
 
+def fields_of(value: object) -> Record:
+    """A value that is no record has none."""
+    return as_record(value, "a record") if isinstance(value, dict) else {}
+
+
 def as_list(value: object, what: str) -> list[Any]:
     if value is not None and not isinstance(value, list | tuple):
         raise InputError(f"{what} must be a list, not {type(value).__name__}")

@@ -108,7 +108,7 @@ class _Branch:
 
     def _instructions(self, texts: list[str], where: str) -> Iterator[Found]:
         """Every conversation repeats them, so they are stored once, in a source of their own."""
-        seen = self._entry.job.replayable_ids
+        seen: set[str] = self._entry.job.cache.setdefault("chatgpt/instructions", set())
         for text in texts:
             if text in seen:
                 yield Skipped("duplicate", where)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from prismdb.formats.api.blocks import Record, as_list, as_record
+from prismdb.formats.api.blocks import Record, as_list, fields_of
 from prismdb.formats.api.prose import prose_in
 
 _INSTRUCTION_KEYS = ("user_profile", "user_instructions")
@@ -56,7 +56,7 @@ def _record(value: object) -> Record:
             value = json.loads(value, strict=False)
         except ValueError:
             return {}
-    return as_record(value, "a record") if isinstance(value, dict) else {}
+    return fields_of(value)
 
 
 def _strings(record: Record) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from prismdb.formats.api import blocks
-from prismdb.formats.api.blocks import Omitted, Piece, Record, as_record, optional_text
+from prismdb.formats.api.blocks import Omitted, Piece, Record, as_record, fields_of, optional_text
 from prismdb.formats.coding_agents import folders
 from prismdb.formats.coding_agents.claude_order import Queue, Queued, Tree
 from prismdb.formats.coding_agents.claude_speakers import by_speaker, unframed
@@ -19,7 +19,6 @@ from prismdb.formats.coding_agents.log import (
     Memo,
     Turn,
     checksum,
-    fields_of,
     text_in,
     type_of,
 )

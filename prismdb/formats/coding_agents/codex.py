@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path, PurePath
 
 from prismdb.formats.api import blocks
-from prismdb.formats.api.blocks import Omitted, Piece, Record, optional_text
+from prismdb.formats.api.blocks import Omitted, Piece, Record, fields_of, optional_text
 from prismdb.formats.coding_agents import codex_items, folders
 from prismdb.formats.coding_agents.log import (
     BOOKKEEPING,
@@ -17,7 +17,6 @@ from prismdb.formats.coding_agents.log import (
     Mark,
     Memo,
     checksum,
-    fields_of,
     text_in,
     type_of,
 )

@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 
 from prismdb.formats.api import blocks
-from prismdb.formats.api.blocks import Omitted, Piece, Record
-from prismdb.formats.coding_agents.log import element, fields_of, text_in, type_of
+from prismdb.formats.api.blocks import Omitted, Piece, Record, fields_of
+from prismdb.formats.coding_agents.log import element, text_in, type_of
 from prismdb.model.message import TOOL_RESULT
 
 _CONTEXT = re.compile(

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from prismdb.formats.api import blocks
-from prismdb.formats.api.blocks import Omitted, Piece, Record
+from prismdb.formats.api.blocks import Omitted, Piece, Record, fields_of
 from prismdb.formats.coding_agents import folders
-from prismdb.formats.coding_agents.log import BOOKKEEPING, INJECTED, Log, Memo, element, fields_of, type_of, without
+from prismdb.formats.coding_agents.log import BOOKKEEPING, INJECTED, Log, Memo, element, type_of, without
 from prismdb.formats.common.timestamps import read_time
 from prismdb.model.errors import InputError
 from prismdb.model.message import ASSISTANT, SYSTEM, USER, Message

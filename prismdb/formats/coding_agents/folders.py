@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import PurePath
 
-from prismdb.formats.api.blocks import Record
-from prismdb.formats.coding_agents.log import fields_of, text_in
+from prismdb.formats.api.blocks import Record, fields_of
+from prismdb.formats.coding_agents.log import text_in
 from prismdb.formats.common.entry import Entry
 from prismdb.formats.common.neighbours import children, lines_of
 from prismdb.formats.common.records import Located, line_record
+from prismdb.model.projects import slug_of
 from prismdb.model.remarks import FOLDER, FOLDER_KEY
 
 _OPENING_LINES = 200
@@ -34,7 +35,7 @@ def of_claude_project(entry: Entry, project: PurePath) -> Mapping[str, str]:
             return named(folder)
         other = other or folder
     is_slug = project.parent.name == "projects" and re.match(r"-|[A-Za-z]--", project.name)
-    return named(other) or named(key=_slug(project) if is_slug else "")
+    return named(other) or named(key=slug_of(project.name) if is_slug else "")
 
 
 def of_gemini_project(entry: Entry, project: PurePath) -> Mapping[str, str]:
@@ -48,18 +49,13 @@ def of_cursor_project(entry: Entry, project: PurePath) -> Mapping[str, str]:
         return {}
     trust = line_record(b"".join(islice(lines_of(entry, project / ".workspace-trusted"), _OPENING_LINES)), "")
     return named(
-        text_in(fields_of(trust.value if isinstance(trust, Located) else None), "workspacepath"), _slug(project)
+        text_in(fields_of(trust.value if isinstance(trust, Located) else None), "workspacepath"), slug_of(project.name)
     )
 
 
 def records_in(lines: Iterable[bytes]) -> Iterator[Record]:
     found = (line_record(line, "") for line in lines)
     return (fields_of(each.value) for each in found if isinstance(each, Located))
-
-
-def _slug(project: PurePath) -> str:
-    """Agents differ in the punctuation that they keep, so each run of it becomes one hyphen."""
-    return re.sub(r"[^A-Za-z0-9]+", "-", project.name).strip("-")
 
 
 def _first_folder(entry: Entry, log: PurePath) -> str:

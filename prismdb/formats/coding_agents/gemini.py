@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
 from prismdb.formats.api import blocks, gemini
-from prismdb.formats.api.blocks import Omitted, Piece, Record, as_list, optional_text
+from prismdb.formats.api.blocks import Omitted, Piece, Record, as_list, fields_of, optional_text
 from prismdb.formats.coding_agents import folders
 from prismdb.formats.coding_agents.log import (
     BARE_COMMAND,
@@ -18,7 +18,6 @@ from prismdb.formats.coding_agents.log import (
     Memo,
     checksum,
     element,
-    fields_of,
     text_in,
     type_of,
     without,

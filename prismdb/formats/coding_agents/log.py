@@ -208,11 +208,6 @@ class Log(ABC):
             self._left_out.update(dict.fromkeys(filter(None, keys), OWN_OUTPUT))
 
 
-def fields_of(value: object) -> Record:
-    """A value that is no record has none."""
-    return as_record(value, "a record") if isinstance(value, dict) else {}
-
-
 def text_in(record: Record, key: str) -> str:
     return value if isinstance(value := record.get(key), str) else ""
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from prismdb.formats.api.blocks import Record
+from prismdb.formats.api.blocks import Record, fields_of
 from prismdb.formats.coding_agents.claude_code import ClaudeCodeLog
 from prismdb.formats.coding_agents.codex import CodexLog
 from prismdb.formats.coding_agents.cursor import CursorLog
 from prismdb.formats.coding_agents.gemini import GeminiLog
-from prismdb.formats.coding_agents.log import Log, Mark, WholeLogNeededError, fields_of
+from prismdb.formats.coding_agents.log import Log, Mark, WholeLogNeededError
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.common.records import Advance, Located, line_record, records
 from prismdb.model.message import Found, Skipped

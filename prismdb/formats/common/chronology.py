@@ -6,12 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from prismdb.formats.common.timestamps import numeric_date, read_time, settle_date_order
 from prismdb.model.errors import InputError
 from prismdb.model.message import SYSTEM, TOOL_CALL, TOOL_RESULT, USER, Found, Message
 from prismdb.model.times import to_datetime
+
+T = TypeVar("T")
 
 _USUAL_ORDER = "dmy"  # what a file without a telling date settles on
 
@@ -99,7 +101,7 @@ def _in_order(records: list[list[Found]], trend: _Trend) -> Iterator[Found]:
     turns = [turn for turn in turns if turn.head.role != SYSTEM or turn.head.timestamp]
     # Some files turn only the days or the exchanges round, and keep the order within them.
     is_mirrored = trend.falls >= 0 and not _is_by_exchange(turns)
-    ordered = _by_id(turns) or _by_time(turns[::-1] if is_mirrored else turns)
+    ordered = _by_id(turns) or by_time(turns[::-1] if is_mirrored else turns, lambda turn: turn.head.timestamp)
     for turn in (*prompts, *_calls_first(ordered)):
         yield from ((turn.source, message) for message in turn.messages)
 
@@ -120,13 +122,13 @@ def _by_id(turns: list[_Turn]) -> list[_Turn] | None:
     return ordered if len(set(times)) > 1 and all(one <= other for one, other in pairwise(times)) else None
 
 
-def _by_time(turns: list[_Turn]) -> list[_Turn]:
-    """A turn without a time stays behind the one before it."""
+def by_time(items: Iterable[T], time_of: Callable[[T], datetime | None]) -> list[T]:
+    """One without a time stays behind the one before it."""
     time, timed = to_datetime(datetime.min), []
-    for turn in turns:
-        time = to_datetime(turn.head.timestamp or time)
-        timed.append((time, turn))
-    return [turn for _, turn in sorted(timed, key=lambda each: each[0])]
+    for item in items:
+        time = to_datetime(time_of(item) or time)
+        timed.append((time, item))
+    return [item for _, item in sorted(timed, key=lambda each: each[0])]
 
 
 def _calls_first(turns: list[_Turn]) -> Iterator[_Turn]:

@@ -7,6 +7,7 @@ import zipfile
 from prismdb.formats.common.entry import Entry
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # also the wrapping of an encrypted .docx
+MAILDIR = ("cur", "new")  # the folders that hold its mails
 # What starts each mail of an mbox: a sender, a time as C prints it, and then headers. Prose has no such line.
 ENVELOPE = (
     r"From (?:\S{0,300}+ *|[^\n]{0,300}?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +"

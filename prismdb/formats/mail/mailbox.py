@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 from prismdb.formats.common import neighbours
 from prismdb.formats.common.entry import Entry
-from prismdb.formats.documents.shapes import ENVELOPE, wide_encoding
+from prismdb.formats.documents.shapes import ENVELOPE, MAILDIR, wide_encoding
 from prismdb.formats.mail.headers import HEADER_BYTES
 from prismdb.formats.mail.parts import MAIL_BYTES, header_block
 
@@ -23,7 +23,6 @@ _OVERLAP = 4096  # longer than any match of an envelope, with the headers that c
 _FIRST_READ = 16 * 2**10
 _NEXT_ENVELOPE = re.compile(b"\n" + ENVELOPE.encode())
 _ESCAPED = re.compile(rb"\n>(?=>*+From )")
-_MAILDIR = ("cur", "new")
 
 
 class Stored(NamedTuple):
@@ -74,7 +73,7 @@ def mails_beside(entry: Entry) -> Iterator[Stored]:
     """The single mails of its folder."""
     folder = entry.path.parent
     for path in neighbours.children(entry, folder):
-        if path.suffix.lower() == ".eml" or (folder.name in _MAILDIR and path.name[:1].isdigit()):
+        if path.suffix.lower() == ".eml" or (folder.name in MAILDIR and path.name[:1].isdigit()):
             headers = _start_of(takewhile(bytes.strip, neighbours.lines_of(entry, path)), HEADER_BYTES)
             yield Stored(headers, partial(_load_beside, entry, path))
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from prismdb.formats.api.blocks import Record
+from prismdb.formats.api.blocks import Record, fields_of
 from prismdb.formats.common.entry import Entry
 from prismdb.formats.common.records import Located, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.formats.messengers.posts import NOTICE, Post, Posts, chat_name, conversation, former, parsed
-from prismdb.formats.messengers.words import first, keys_of, labelled, listed, mapping, string, texts_in
+from prismdb.formats.messengers.words import first, keys_of, labelled, listed, string, texts_in
 from prismdb.model.message import ASSISTANT, USER, Found, Skipped
 
 _NOTICE_TYPES = ("call", "subscribe", "unsubscribe", "placeholder")
@@ -47,10 +47,10 @@ def read(entry: Entry) -> Iterator[Found]:
 
 
 def _read_thread(entry: Entry, record: Located) -> Iterator[Found]:
-    thread = mapping(record.value)
+    thread = fields_of(record.value)
     # An encrypted chat's name ends in its place in this download.
     title = _mended(first(thread, "title")) or re.sub(r"_[0-9]+$", "", first(thread, "threadname"))
-    people = {_mended(string(each) or first(mapping(each), "name")) for each in listed(thread.get("participants"))}
+    people = {_mended(string(each) or first(fields_of(each), "name")) for each in listed(thread.get("participants"))}
     # A thread moves between `inbox` and `archived_threads`, and its folder's name is its current title and its id.
     folder = first(thread, "thread_path").rstrip("/").rpartition("/")[2].lower()[-200:]
     key = re.sub(r".*_(?=[0-9]{10,}$)", "", folder) or chat_name(title, people)
@@ -65,9 +65,9 @@ def _posts(entry: Entry, record: Record, where: str) -> Posts:
     is_event = first(record, "type").lower() in _NOTICE_TYPES or "call_duration" in record
     if is_event or any(record.get(key) is True for key in _NOTICE_KEYS):
         return [Skipped(NOTICE, where)]
-    share = mapping(record.get("share"))
+    share = fields_of(record.get("share"))
     link, quoted = _mended(first(share, "link")), _mended("\n".join(texts_in(share)))
-    files = (first(mapping(each), "uri").rpartition("/")[2] for each in listed(record.get("files")))
+    files = (first(fields_of(each), "uri").rpartition("/")[2] for each in listed(record.get("files")))
     known = {"share", *(key for key in ("content", "text") if string(record.get(key)))}
     extras = [link, *map(_mended, [labelled("File", *files), *texts_in(record, known)])]
     shared = [(_mended(first(share, "original_content_owner")), quoted)] if quoted and quoted != text else []

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from prismdb.formats.api.blocks import NO_TEXT, Record, as_record
 from prismdb.formats.common.blobs import without_base64
+from prismdb.formats.common.chronology import by_time
 from prismdb.formats.common.entry import Entry
 from prismdb.formats.common.fields import match_fields, role_and_name
 from prismdb.formats.common.records import BAD_RECORD
@@ -18,7 +19,6 @@ from prismdb.model.errors import InputError
 from prismdb.model.limits import MESSAGE_CHARS
 from prismdb.model.message import DOCUMENT, USER, Former, Found, Message, Skipped
 from prismdb.model.remarks import Described
-from prismdb.model.times import UNKNOWN_TIME, date_of
 
 NOTICE = "a messenger's notice"
 
@@ -47,7 +47,7 @@ def conversation(source: str, title: str, posts: Posts, *, is_in_order: bool = F
     """A chat's messages, oldest first. Posts that are in order already are streamed."""
     uses: Counter[str] = Counter()
     is_described = not title
-    for post in posts if is_in_order else _by_time(posts):
+    for post in posts if is_in_order else by_time(posts, _time_of):
         for each in [post] if isinstance(post, Skipped) else _messages(post, post.id or _made_id(post, uses)):
             if isinstance(each, Message) and not is_described:
                 is_described = True
@@ -118,13 +118,8 @@ def former(entry: Entry, record: Record) -> Former | None:
     return Former(source, None, without_base64(str(text)), role_and_name(None, speaker)[0])
 
 
-def _by_time(posts: Posts) -> Posts:
-    """What has no time stays behind its neighbour."""
-    timed, time = [], UNKNOWN_TIME
-    for post in posts:
-        time = date_of(post.time).time if isinstance(post, Post) and post.time else time
-        timed.append((time, post))
-    return [post for _, post in sorted(timed, key=lambda pair: pair[0])]
+def _time_of(post: Post | Skipped) -> datetime | None:
+    return post.time if isinstance(post, Post) else None
 
 
 def _made_id(post: Post, uses: Counter[str]) -> str:

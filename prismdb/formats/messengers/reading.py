@@ -7,10 +7,10 @@ from importlib import import_module
 from itertools import groupby, islice
 from types import ModuleType
 
+from prismdb.formats.api.blocks import fields_of
 from prismdb.formats.common.containers import Member
 from prismdb.formats.common.entry import Entry, Reader, UnreadableError
 from prismdb.formats.common.records import peek
-from prismdb.formats.messengers.words import mapping
 from prismdb.model.message import Found
 
 # Keys that make a file worth parsing. Inside a string their quotes would be escaped.
@@ -82,6 +82,6 @@ def _is(format: str, entry: Entry) -> bool:
     if format == "telegram" and parser.is_streamed(entry):
         return True
     try:
-        return any(parser.recognises(mapping(record.value)) for record in islice(peek(entry), _RECORDS_TRIED))
+        return any(parser.recognises(fields_of(record.value)) for record in islice(peek(entry), _RECORDS_TRIED))
     except UnreadableError:
         return False

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from prismdb.formats.api.blocks import Record
-from prismdb.formats.messengers.words import first, linked, listed, mapping, string, texts_in
+from prismdb.formats.api.blocks import Record, fields_of
+from prismdb.formats.messengers.words import first, linked, listed, string, texts_in
 
 _TAG = re.compile(r"<([@#!]|(?=[a-z][a-z0-9+.-]{1,20}:))(?:subteam\^)?([^<>|\s][^<>|]*+)(?:\|([^<>]*+))?>")
 _RUNS = ("rich_text_section", "rich_text_quote", "rich_text_preformatted")
@@ -32,11 +32,11 @@ def plain(markup: str, names: Mapping[str, str]) -> str:
 def texts_of(blocks: object, names: Mapping[str, str]) -> Iterator[str]:
     """A text for each paragraph, field or button, in blocks of any type."""
     for item in listed(blocks):
-        block = mapping(item)
+        block = fields_of(item)
         if isinstance(item, list):
             yield from texts_of(item, names)
         elif block.get("type") in _RUNS:
-            yield "".join(_inline(mapping(each), names) for each in listed(block.get("elements")))
+            yield "".join(_inline(fields_of(each), names) for each in listed(block.get("elements")))
         else:
             scalars = {key: value for key, value in block.items() if isinstance(value, str)}
             yield from (plain(text, names) for text in texts_in(scalars))
@@ -46,7 +46,7 @@ def texts_of(blocks: object, names: Mapping[str, str]) -> Iterator[str]:
 
 def attached(attachment: Record, names: Mapping[str, str]) -> Iterator[str]:
     title = linked(first(attachment, "title"), first(attachment, "title_link"))
-    pairs = ((first(each, "title"), first(each, "value")) for each in map(mapping, listed(attachment.get("fields"))))
+    pairs = ((first(each, "title"), first(each, "value")) for each in map(fields_of, listed(attachment.get("fields"))))
     texts = [first(attachment, "pretext"), title, first(attachment, "text")]
     texts += (": ".join(filter(None, pair)) for pair in pairs)
     rest = {key: value for key, value in attachment.items() if key not in ("pretext", "title", "text", "fields")}

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import NamedTuple
 
-from prismdb.formats.api.blocks import Record
+from prismdb.formats.api.blocks import Record, fields_of
 from prismdb.formats.common.encodings import decoded
 from prismdb.formats.common.entry import WHOLE_FILE_BYTES, Entry
 from prismdb.formats.common.neighbours import lines_of
-from prismdb.formats.messengers.words import first, listed, mapping, string
+from prismdb.formats.messengers.words import first, listed, string
 
 _USERS = ("users.json", "org_users.json")
 _CHANNELS = ("channels.json", "groups.json", "mpims.json", "dms.json")
@@ -41,7 +41,7 @@ def is_sidecar(entry: Entry) -> bool:
 
 
 def name_of(user: Record) -> str:
-    fields = {**user, **mapping(user.get("profile"))}
+    fields = {**user, **fields_of(user.get("profile"))}
     return first(user, "real_name") or first(fields, "real_name", "display_name", "name")
 
 
@@ -67,6 +67,6 @@ def _records(entry: Entry, path: PurePath) -> list[Record]:
         if len(data) > WHOLE_FILE_BYTES:
             return []
     try:
-        return [mapping(each) for each in listed(json.loads(decoded(bytes(data)) or ""))] if data else []
+        return [fields_of(each) for each in listed(json.loads(decoded(bytes(data)) or ""))] if data else []
     except (ValueError, RecursionError):
         return []

@@ -9,12 +9,12 @@ from typing import IO, Any
 
 import ijson
 
-from prismdb.formats.api.blocks import Record
+from prismdb.formats.api.blocks import Record, fields_of
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.common.records import INVALID_JSON, Located, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.formats.messengers.posts import NOTICE, Post, Posts, conversation, former, parsed
-from prismdb.formats.messengers.words import first, keys_of, labelled, linked, listed, mapping, string, texts_in
+from prismdb.formats.messengers.words import first, keys_of, labelled, linked, listed, string, texts_in
 from prismdb.model.message import ASSISTANT, USER, Found, Skipped
 
 _LISTS = ("chats", "left_chats")
@@ -27,7 +27,7 @@ _DEEPEST = 100
 def recognises(record: Record) -> bool:
     if isinstance(messages := record.get("messages"), list):
         return not messages or not keys_of(messages).isdisjoint(("text", "text_entities", "from", "actor"))
-    return any("list" in mapping(record.get(key)) for key in _LISTS)
+    return any("list" in fields_of(record.get(key)) for key in _LISTS)
 
 
 def is_streamed(entry: Entry) -> bool:
@@ -39,12 +39,12 @@ def read(entry: Entry) -> Iterator[Found]:
 
 
 def _read_record(entry: Entry, record: Located) -> Iterator[Found]:
-    fields = mapping(record.value)
+    fields = fields_of(record.value)
     if "messages" in fields:
         yield from _read_chat(entry, fields, listed(fields["messages"]), is_whole_file=record.is_whole_file)
         return
     for key in _LISTS:
-        for chat in map(mapping, listed(mapping(fields.get(key)).get("list"))):
+        for chat in map(fields_of, listed(fields_of(fields.get(key)).get("list"))):
             yield from _read_chat(entry, chat, listed(chat.get("messages")), is_whole_file=False)
     yield from _other_sections(entry, fields)
 
@@ -138,17 +138,17 @@ def _text(value: object) -> str:
     """A string, or a list of strings and entities of any type."""
     if isinstance(value, list):
         return "".join(map(_text, value))
-    entity = mapping(value)
+    entity = fields_of(value)
     return linked(_text(entity.get("text")), first(entity, "href")) if entity else string(value)
 
 
 def _extras(record: Record) -> Iterator[str]:
     for label, key in (("Poll", "poll"), ("Checklist", "todo_list")):
-        if part := mapping(record.get(key)):
+        if part := fields_of(record.get(key)):
             head = labelled(label, _text(part.get("question") or part.get("title")))
             yield "\n- ".join([head, *map(_text, listed(part.get("answers")))])
             yield from texts_in(part, {"question", "title", "answers"})
-    contact, point = mapping(record.get("contact_information")), mapping(record.get("location_information"))
+    contact, point = fields_of(record.get("contact_information")), fields_of(record.get("location_information"))
     name = f"{first(contact, 'first_name')} {first(contact, 'last_name')}".strip()
     yield labelled("Contact", name, contact.get("phone_number"))
     yield labelled("Location", record.get("place_name"), record.get("address"), *point.values())

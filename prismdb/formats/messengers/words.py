@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from itertools import pairwise
 from typing import Any
 
-from prismdb.formats.api.blocks import Record, as_record
+from prismdb.formats.api.blocks import Record, fields_of
 
 _WORD = re.compile(r"[^\W_]+")
 _WORDY_KEY = re.compile(
@@ -20,10 +20,6 @@ def string(value: object) -> str:
     return str(value).removesuffix(".0") if type(value) in (int, float) else ""
 
 
-def mapping(value: object) -> Record:
-    return as_record(value, "a part") if isinstance(value, dict) else {}
-
-
 def listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
@@ -34,7 +30,7 @@ def first(record: Record, *keys: str) -> str:
 
 def keys_of(messages: list[Any]) -> set[str]:
     """Those of the first messages, or none if they name their speakers as no messenger does."""
-    keys = {key for message in messages[:20] for key in mapping(message)}
+    keys = {key for message in messages[:20] for key in fields_of(message)}
     return keys if keys.isdisjoint(("role", "speaker", "sender")) else set()
 
 

@@ -1,12 +1,11 @@
-"""Finding keys, tokens and passwords in text, and replacing them with markers."""
-
-from collections.abc import Callable
+"""Finding keys, tokens and passwords in text."""
 
 from prismdb.text.credentials import assignments, positions, private_keys, providers
 from prismdb.text.credentials.base import Credential, marker
 from prismdb.text.credentials.view import REDACTED, View
+from prismdb.text.splicing import Spliced
 
-__all__ = ["Credential", "find_credentials", "marker", "redacted"]
+__all__ = ["Credential", "find_credentials", "marker"]
 
 _MOST_PASSES = 4  # a bound, so that time stays linear
 
@@ -19,14 +18,8 @@ def find_credentials(text: str, *, keys_only: bool = False) -> list[Credential]:
         if not (more := _scan(View(text), keys_only)):
             break
         found = _merged(found + more)
-        text = _replaced(text, found, lambda each: REDACTED * (each.end - each.start))
+        text = Spliced(text, ((start, end, REDACTED * (end - start)) for start, end, _ in found)).text
     return found
-
-
-def redacted(text: str, *, keys_only: bool = False) -> tuple[str, int]:
-    """The text with a marker in place of each credential, and how many there were."""
-    found = find_credentials(text, keys_only=keys_only)
-    return _replaced(text, found, lambda each: marker(each.kind)) if found else text, len(found)
 
 
 def _scan(view: View, keys_only: bool) -> list[Credential]:
@@ -37,15 +30,6 @@ def _scan(view: View, keys_only: bool) -> list[Credential]:
         lowered = narrow.lower().decode()
         found += (*positions.find(view.text, lowered), *assignments.find(view.text, lowered))
     return view.in_original(found) if found else found
-
-
-def _replaced(text: str, found: list[Credential], replacement: Callable[[Credential], str]) -> str:
-    parts: list[str] = []
-    position = 0
-    for credential in found:
-        parts += text[position : credential.start], replacement(credential)
-        position = credential.end
-    return "".join(parts) + text[position:]
 
 
 def _merged(found: list[Credential]) -> list[Credential]:
