@@ -20,7 +20,7 @@ _NAMES_BY_MODULE = {
     "model.message": "Message StoredMessage",
     "model.pointer": "Pointer",
     "model.reports": (
-        "AddReport Backlog FolderReport Job MaintenanceReport RedactionReport RetentionReport SourceChange"
+        "AddReport Backlog Erasure FolderReport Job MaintenanceReport RedactionReport RetentionReport SourceChange"
     ),
     "packs.pack": "EvidencePack",
     "recall.ranker": "Candidates Ranker",
@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from prismdb.model.reports import (
         AddReport,
         Backlog,
+        Erasure,
         FolderReport,
         Job,
         MaintenanceReport,
@@ -92,6 +93,7 @@ __all__ = [
     "Embedder",
     "EmbedderError",
     "EmbedderUnavailableError",
+    "Erasure",
     "EvidencePack",
     "Folder",
     "FolderReport",

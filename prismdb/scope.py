@@ -26,6 +26,7 @@ from prismdb.engine.write.checking import (
 )
 from prismdb.engine.write.forgetting import Forget, count_messages
 from prismdb.engine.write.importing import ImportOptions
+from prismdb.engine.write.preview import preview
 from prismdb.indexes import Indexes
 from prismdb.ingest.redaction import Redactor
 from prismdb.intake import checked_messages, file_operations
@@ -40,7 +41,7 @@ from prismdb.model.pointer import Pointer
 from prismdb.model.projects import checked_folder
 from prismdb.model.query import CLEAR, MESSAGES, Lens, Query
 from prismdb.model.remarks import FOLDER, Described
-from prismdb.model.reports import AddReport, RedactionReport, RetentionReport
+from prismdb.model.reports import AddReport, Erasure, RedactionReport, RetentionReport
 from prismdb.model.times import Instant
 from prismdb.model.zones import Zone
 from prismdb.packs.pack import EvidencePack, PackItem
@@ -74,6 +75,10 @@ class Scope:
         With `mask`, credentials in tools' calls and results are shown as markers. Writes are not confined.
         """
         return Scope(self._engine, self.name, self._timezone, self._lens.narrowed(project, mask))
+
+    def with_hidden(self) -> "Scope":
+        """A handle whose reads also see what is hidden. It is for the person who looks after a memory, not an agent."""
+        return Scope(self._engine, self.name, self._timezone, replace(self._lens, with_hidden=True))
 
     def add(
         self,
@@ -181,14 +186,10 @@ class Scope:
 
     def hide(self, *, source: str, message: str | int = _ALL) -> None:
         """Take a message, or a whole source with what it gains later, out of every read until `unhide`."""
-        self._set_visibility(source, message, hidden=True)
+        self._submit(operations.SetVisibility(self.name, *_checked_target(source, message), hidden=True))
 
     def unhide(self, *, source: str, message: str | int = _ALL) -> None:
-        self._set_visibility(source, message, hidden=False)
-
-    def _set_visibility(self, source: str, message: str | int, hidden: bool) -> None:
-        message_id = None if message is _ALL else checked_id(message)
-        self._submit(operations.SetVisibility(self.name, checked_name("source", source), message_id, hidden))
+        self._submit(operations.SetVisibility(self.name, *_checked_target(source, message), hidden=False))
 
     def forget(self, *, source: str, message: str | int) -> None:
         """Erase a message, its revisions and all that derives from it, from the file's bytes."""
@@ -196,6 +197,12 @@ class Scope:
 
     def forget_source(self, name: str) -> None:
         self._submit(Forget(self.name, ((checked_name("source", name), None),)))
+
+    def preview_forget(self, *, source: str, message: str | int = _ALL) -> Erasure:
+        """What `forget` would erase, or without a message, `forget_source`."""
+        target = _checked_target(source, message)
+        with self._engine.store.reading(self.name) as indexes:
+            return preview(indexes.catalog, *target)
 
     def forget_note(self, id: str) -> None:
         """Erase a note, and the links that touch it."""
@@ -290,11 +297,12 @@ class Scope:
         with self._reading("searched", asked) as (indexes, vector):
             return run.hits(indexes, asked, self._timezone, vector)
 
-    def query(self, statement: str, params: Parameters = None) -> list[dict[str, Any]]:
-        """The rows of a statement in the query language."""
+    def query(self, statement: str, params: Parameters = None, *, max_rows: int | None = None) -> list[dict[str, Any]]:
+        """The rows of a statement in the query language, or the first `max_rows` of them."""
+        most = None if max_rows is None else checked_count("max_rows", max_rows, 2**62)
         asked = replace(parse(statement, params, self._local_days), lens=self._lens)
         with self._reading("queried", asked) as (indexes, vector):
-            return run.rows(indexes, asked, self._timezone, vector, self._engine.counter_within(indexes))
+            return run.rows(indexes, asked, self._timezone, vector, self._engine.counter_within(indexes), most)
 
     def context(
         self,
@@ -392,6 +400,11 @@ class Scope:
         with self._viewing() as view:
             return view.message(view.locate(Pointer.parse(pointer)))
 
+    def revisions(self, pointer: Pointer | str) -> list[StoredMessage]:
+        """Every revision of the message that a pointer leads into, oldest first."""
+        with self._viewing() as view:
+            return [view.message(row) for row in view.revisions(view.locate(Pointer.parse(pointer))).tolist()]
+
     def messages(self, source: str, last: int | None = None) -> list[StoredMessage]:
         """A source's visible messages in order, or the `last` few of them."""
         source, start = checked_name("source", source), 0 if last is None else -checked_count("last", last, 2**62)
@@ -446,6 +459,10 @@ def checked_scope_name(name: str) -> str:
     if checked != name:  # two such names would become one scope
         raise InputError(f"a scope's name must be valid Unicode, and {name!r} holds a lone surrogate")
     return checked
+
+
+def _checked_target(source: str, message: str | int) -> tuple[str, str | None]:
+    return checked_name("source", source), None if message is _ALL else checked_id(message)
 
 
 def _checked_budget(budget: int) -> int:

@@ -77,6 +77,8 @@ class Scope:
     shorten = _awaited(scope.Scope.shorten)
     expand = _awaited(scope.Scope.expand)
     message = _awaited(scope.Scope.message)
+    revisions = _awaited(scope.Scope.revisions)
+    preview_forget = _awaited(scope.Scope.preview_forget)
     messages = _awaited(scope.Scope.messages)
     sources = _awaited(scope.Scope.sources)
     stats = _awaited(scope.Scope.stats)
@@ -85,6 +87,10 @@ class Scope:
         """A handle whose reads keep to a project, or mask credentials. This touches no file, and so is not awaited."""
         checked = None if project is None else checked_project(project)
         return Scope(self.name, lambda: self.sync.confined(checked, mask=mask), self._threads)
+
+    def with_hidden(self) -> "Scope":
+        """A handle whose reads also see what is hidden. This touches no file, and so is not awaited."""
+        return Scope(self.name, lambda: self.sync.with_hidden(), self._threads)
 
     def batch(self) -> AbstractAsyncContextManager[None]:
         """Gather this task's writes to the file, and commit them once on exit; nothing if it raises."""

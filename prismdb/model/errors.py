@@ -10,7 +10,11 @@ class InputError(PrismError, ValueError):
 
 
 class QueryError(InputError):
-    """A statement or predicate of the query language is wrong."""
+    """A statement or predicate of the query language is wrong. `offset` is that of the character at fault."""
+
+    def __init__(self, message: str, offset: int | None = None) -> None:
+        super().__init__(message)
+        self.offset = offset
 
 
 class NotFoundError(PrismError, LookupError):

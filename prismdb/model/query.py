@@ -173,15 +173,15 @@ class Route:
 
 @dataclass(frozen=True, slots=True)
 class Lens:
-    """Limits on a whole read. It keeps to each of the `projects`, and `masks` hides credentials in tools' text."""
+    """What a whole read sees. It keeps to each of the `projects`, and `masks` hides credentials in tools' text."""
 
     projects: tuple[str, ...] = ()  # names, or absolute folders
     masks: bool = False
+    with_hidden: bool = False
 
     def narrowed(self, project: object = None, masks: bool = False) -> "Lens":
-        return Lens(
-            (*self.projects, checked_project(project)) if project is not None else self.projects, self.masks or masks
-        )
+        projects = self.projects if project is None else (*self.projects, checked_project(project))
+        return Lens(projects, self.masks or masks, self.with_hidden)
 
 
 CLEAR = Lens()

@@ -66,6 +66,20 @@ class RetentionReport:
 
 
 @dataclass(frozen=True)
+class Erasure:
+    """What a `forget` would erase: messages, of which some may be `hidden`, and their earlier `revisions`.
+
+    With them go the `notes` that cite them, and the hidden `copies` of them that an import has replaced.
+    """
+
+    messages: int
+    hidden: int
+    revisions: int
+    notes: int
+    copies: int
+
+
+@dataclass(frozen=True)
 class RedactionReport:
     """How many credentials were replaced, and in how many messages."""
 

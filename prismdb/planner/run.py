@@ -28,13 +28,19 @@ def hits(indexes: Indexes, query: Query, zone: Zone, vector: Floats | None) -> l
 
 
 def rows(
-    indexes: Indexes, query: Query, zone: Zone, vector: Floats | None, count_tokens: Callable[[str], int]
+    indexes: Indexes,
+    query: Query,
+    zone: Zone,
+    vector: Floats | None,
+    count_tokens: Callable[[str], int],
+    most: int | None,
 ) -> list[Row]:
     state = State(indexes, query, zone, vector, count_tokens)
     if query.explain:
         return _explained(query, state)
     for step in plan(query):
         step.run(state)
+    state.rows = state.rows[:most]
     return _output(query, state)
 
 

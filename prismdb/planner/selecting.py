@@ -10,7 +10,7 @@ from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.message import DOCUMENT
-from prismdb.model.query import Column, Predicate
+from prismdb.model.query import Column, Lens, Predicate
 from prismdb.model.times import INSTANT, UNKNOWN_TIME, to_micros
 from prismdb.model.zones import Zone, local_times
 from prismdb.planner.tables.matching import matching
@@ -21,10 +21,12 @@ from prismdb.planner.view import View
 
 Selector = Callable[[Indexes], Mask]  # gives all the revisions of some messages
 
+_WITH_HIDDEN = Lens(with_hidden=True)
+
 
 def ever_matching(predicate: Predicate, zone: Zone, indexes: Indexes) -> Mask:
     """Those of which any revision matches, with any metadata that it has had."""
-    view, catalog = View(indexes, zone, with_hidden=True), indexes.catalog
+    view, catalog = View(indexes, zone, lens=_WITH_HIDDEN), indexes.catalog
     stored, amended = np.arange(len(catalog.messages)), np.arange(len(catalog.amendments))
     rows, versions = np.r_[stored, catalog.amendments.message], np.r_[stored, ~amended]
 
@@ -55,7 +57,7 @@ def undated(indexes: Indexes) -> dict[str, int]:
 
 
 def _latest(indexes: Indexes) -> Mask:
-    return View(indexes, with_hidden=True).messages
+    return View(indexes, lens=_WITH_HIDDEN).messages
 
 
 def _all_revisions(catalog: Catalog, rows: Ints) -> Mask:

@@ -28,13 +28,11 @@ T = TypeVar("T")
 class _Masks:
     """The masks for one point in time, shared by reads until the scope changes."""
 
-    def __init__(
-        self, indexes: Indexes, as_of: datetime | None, zone: Zone, with_hidden: bool, projects: tuple[str, ...]
-    ) -> None:
+    def __init__(self, indexes: Indexes, as_of: datetime | None, zone: Zone, lens: Lens) -> None:
         catalog = self._catalog = indexes.catalog
         self._as_of, self._zone = as_of, zone
-        self.readable = ~catalog.hidden() | with_hidden  # earlier revisions too
-        for project in projects:
+        self.readable = ~catalog.hidden() | lens.with_hidden  # earlier revisions too
+        for project in lens.projects:
             self.readable &= seen_from(indexes, project)[catalog.messages.source]
         if as_of is None:
             self.messages = self.readable.copy()
@@ -76,23 +74,15 @@ class _Masks:
 class View:
     """`messages` marks the revisions that are current and not hidden; `passages`, the capsules that may be returned.
 
-    `zone` is the asker's. An `as_of` without one is compared with local times. Only an erasure looks `with_hidden`.
+    `zone` is the asker's. An `as_of` without one is compared with local times.
     """
 
-    def __init__(
-        self,
-        indexes: Indexes,
-        zone: Zone = None,
-        as_of: datetime | None = None,
-        with_hidden: bool = False,
-        lens: Lens = CLEAR,
-    ) -> None:
+    def __init__(self, indexes: Indexes, zone: Zone = None, as_of: datetime | None = None, lens: Lens = CLEAR) -> None:
         self.indexes = indexes
         self.catalog, self.analyzer = indexes.catalog, indexes.analyzer
         self.zone, self.lens = zone, lens
         zone_key = as_of and not as_of.tzinfo and id(zone)  # not every tzinfo has a hash
-        key = _Masks, with_hidden, lens, as_of, zone_key
-        self._masks = indexes.memo(key, lambda: _Masks(indexes, as_of, zone, with_hidden, lens.projects))
+        self._masks = indexes.memo((_Masks, lens, as_of, zone_key), lambda: _Masks(indexes, as_of, zone, lens))
         self.messages: Mask = self._masks.messages
         self.passages: Mask = self._masks.passages
         self._by_kind = self._masks.by_kind
@@ -179,6 +169,11 @@ class View:
         rows = np.flatnonzero(self.messages & (messages.source == self.catalog.source_rows.get(source, -1)))
         return rows[np.argsort(messages.first_revision[rows])]
 
+    def revisions(self, message: int) -> Ints:
+        """Rows of all the revisions of a message, oldest first."""
+        firsts = self.catalog.messages.first_revision
+        return np.flatnonzero(firsts == firsts[message])
+
     def timestamp(self, message: int) -> datetime | None:
         return local_timestamp(self.catalog.messages.time[message], self.catalog.messages.zone[message], self.zone)
 
@@ -189,7 +184,7 @@ class View:
         """The row of the revision that a caller's pointer names."""
         row = self.catalog.locate(pointer)
         if not self.may_read(row):
-            is_hidden = self.catalog.hidden()[row]
+            is_hidden = self.catalog.hidden()[row] and not self.lens.with_hidden
             cause = "is hidden; `unhide` brings it back" if is_hidden else "is of another project"
             raise NotFoundError(f"{pointer} does not resolve: its message {cause}")
         return row

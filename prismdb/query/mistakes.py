@@ -28,9 +28,8 @@ def located(text: str) -> Iterator[None]:
         after = text[mistake.offset :].split("\n")[0]
         lead = before if len(before) <= _SHOWN_EITHER_SIDE else "..." + before[-_SHOWN_EITHER_SIDE:]
         line = "".join(char if char.isprintable() else " " for char in lead + after[:_SHOWN_EITHER_SIDE])
-        raise QueryError(
-            f"line {len(above) + 1}, column {len(before) + 1}: {mistake}\n  {line}\n  {' ' * len(lead)}^"
-        ) from None
+        message = f"line {len(above) + 1}, column {len(before) + 1}: {mistake}\n  {line}\n  {' ' * len(lead)}^"
+        raise QueryError(message, mistake.offset) from None
 
 
 class Allowance:

@@ -109,7 +109,7 @@ class Predicates:
 
     def _like(self, operand: Node, keyword: Node, pattern: Node, escape: Node) -> Predicate:
         column = self._column(operand)
-        if self._columns.get(column.name) in (Type.NUMBER, Type.TIME):
+        if self._columns.get(column.name) in (Type.NUMBER, Type.TIME, Type.TRUTH):
             raise Mistake(keyword.start_pos, f"{column} is not text, so {keyword.type} cannot test it; use BETWEEN")
         if self._values.raw(pattern) is None:
             return Constant(None)

@@ -8,6 +8,7 @@ from prismdb.model.query import CAPSULES, EDGES, MESSAGES, SOURCES
 class Type(StrEnum):
     TEXT = "text"
     NUMBER = "a number"
+    TRUTH = "TRUE or FALSE"
     TIME = "a time"
     META = "metadata"
     POINTER = "a pointer"
@@ -38,7 +39,7 @@ TABLES = {
         **_OF_MESSAGE,
         "pointers": Type.POINTER,
     },
-    MESSAGES: {"id": Type.TEXT, "text": Type.TEXT, **_OF_MESSAGE},
+    MESSAGES: {"id": Type.TEXT, "text": Type.TEXT, **_OF_MESSAGE, "day": Type.TEXT, "hidden": Type.TRUTH},
     SOURCES: {
         "name": Type.TEXT,
         "messages": Type.NUMBER,
@@ -50,7 +51,7 @@ TABLES = {
     EDGES: {"from_id": Type.TEXT, "to_id": Type.TEXT, "relation": Type.TEXT},
 }
 
-NOT_IN_STAR = ("pointers", "source_title", "source_meta")
+NOT_IN_STAR = ("pointers", "source_title", "source_meta", "day", "hidden")
 
 # These exist only after the clause that makes them, so WHERE cannot name them.
 RANKING_COLUMNS = {"score": Type.NUMBER}

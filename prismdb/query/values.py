@@ -71,18 +71,19 @@ def typed(value: object, wanted: Type | None, what: str, local_days: bool) -> Va
         return None
     if wanted is Type.TIME or (wanted is None and isinstance(value, date)):
         return instant(value, "the value", local_days and wanted is Type.TIME)
-    if isinstance(value, str) and wanted is not Type.NUMBER:
+    if isinstance(value, str) and wanted not in (Type.NUMBER, Type.TRUTH):
         return limits.checked_text("the value", value, limits.QUESTION_CHARS)
     if isinstance(value, bool | np.bool_):
-        if wanted in (Type.META, None):
+        if wanted in (Type.TRUTH, Type.META, None):
             return bool(value)
     elif isinstance(value, Real):
         number = _number(value)
-        if wanted is not Type.TEXT:
+        if wanted not in (Type.TEXT, Type.TRUTH):
             return number
     advice = {
         Type.TEXT: "give a string, in single quotes",
         Type.NUMBER: "give a number, without quotes",
+        Type.TRUTH: "give one of those, without quotes",
     }.get(wanted or Type.META, "give a string, a number, TRUE or FALSE")
     raise InputError(f"{what} is {wanted or 'a value'} and cannot be compared with {value!r:.60}; {advice}")
 

@@ -56,7 +56,7 @@ def test_every_call_is_there_with_its_arguments(name):
             twin = getattr(getattr(aio, name), call)
             assert list(inspect.signature(twin).parameters) == list(inspect.signature(function).parameters)
             assert inspect.iscoroutinefunction(twin) == (
-                call not in ("scope", "confined", "path_of", "batch", "hold")
+                call not in ("scope", "confined", "with_hidden", "path_of", "batch", "hold")
             ), call
 
 

@@ -9,7 +9,8 @@ from prismdb.indexes.base import Scored
 from prismdb.model.capsule import SPAN
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.query import Column
-from prismdb.model.times import UNKNOWN_TIME
+from prismdb.model.times import UNKNOWN_TIME, from_micros
+from prismdb.model.zones import DAY, local_times
 from prismdb.planner.tables.metadata import Metadata, value_at
 from prismdb.planner.tables.values import Coded, Computed, Listed, Numbers, Strings, Through, Times, Values
 from prismdb.planner.titles import titles
@@ -63,6 +64,10 @@ def message_values(view: View, column: Column) -> Values:
             return Coded.of(getattr(messages, column.name))
         case "time":
             return Times(messages.time, messages.zone, view.zone)
+        case "day":
+            return _days(view)
+        case "hidden":
+            return _coded([False, True], catalog.hidden().astype(np.int64))
         case "meta" if view.lens.masks:
             return Computed(lambda row: value_at(view.details(row).metadata, column.path))
         case "meta":
@@ -73,6 +78,19 @@ def message_values(view: View, column: Column) -> Values:
         case "source_meta":
             return Through(_source_metadata(view, column.path), messages.source)
     return Numbers(getattr(messages, column.name))
+
+
+def _days(view: View) -> Coded:
+    """Each message's local day, as in 2024-03-15."""
+    messages = view.catalog.messages
+    times = local_times(messages.time, messages.zone, view.zone)
+    numbers, codes = np.unique(np.where(times == UNKNOWN_TIME, times, times // DAY * DAY), return_inverse=True)
+    return _coded([midnight and midnight.date().isoformat() for midnight in map(from_micros, numbers.tolist())], codes)
+
+
+def _coded(values: list[Any], codes: Ints) -> Coded:
+    code_of = {value: code for code, value in enumerate(values)}
+    return Coded(values, codes, lambda value: code_of.get(value, -1))
 
 
 def _source_metadata(view: View, path: tuple[str, ...]) -> Values:

@@ -72,6 +72,10 @@ class Listed(Values):
         test = truth_function(condition)
         return np.array([test(value) is truth for value in self.values], bool)
 
+    def ranks(self, rows: Ints) -> Ints:
+        used, at = np.unique(rows, return_inverse=True)
+        return Values.ranks(self, used)[at]
+
 
 @dataclass(slots=True)
 class Through(Values):
@@ -215,8 +219,7 @@ class Coded(Values):
         return by_code.take(self.codes)
 
     def ranks(self, rows: Ints) -> Ints:
-        used, at = np.unique(self.codes[rows], return_inverse=True)
-        return Computed(self.values.__getitem__).ranks(used)[at]
+        return Listed(self.values).ranks(self.codes[rows])
 
 
 def stacked(*columns: Coded) -> Coded:
