@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import time
 import zlib
 
@@ -56,6 +57,17 @@ def model():
 @pytest.fixture(scope="session")
 def word_embedder():
     return WordEmbedder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For a module at a time, since Playwright's event loop is in the way of any other."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as launched:
+        yield launched
 
 
 @pytest.fixture

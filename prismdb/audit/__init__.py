@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Self
 
 from prismdb.audit.backdrop import Backdrop, take_backdrop
-from prismdb.audit.page import notebook_table, page
-from prismdb.packs.pack import EvidencePack, PackItem
+from prismdb.audit.page import evidence, notebook_table, page
+from prismdb.packs.pack import EvidencePack, Link, PackItem
 from prismdb.planner.view import View
 
 
@@ -27,8 +27,9 @@ class Audit:
     def joined(self, other: Self) -> Self:
         return type(self)(*self._backdrops, *other._backdrops)
 
-    def page(self, pack: EvidencePack) -> str:
-        return page(pack, self._backdrops)
+    def page(self, pack: EvidencePack, link: Link | None, fragment: bool) -> str:
+        drawn = evidence(pack, self._backdrops, link)
+        return str(drawn) if fragment else page(pack, drawn)
 
     def table(self, pack: EvidencePack) -> str:
         return notebook_table(pack)

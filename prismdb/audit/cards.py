@@ -7,7 +7,7 @@ from prismdb.audit.backdrop import Backdrop, find_quoted
 from prismdb.audit.markup import Child, Html, tag
 from prismdb.ingest.redaction import TOOL_ROLES, masked
 from prismdb.model.capsule import NOTE
-from prismdb.packs.pack import EvidencePack, PackItem
+from prismdb.packs.pack import EvidencePack, Link, PackItem
 from prismdb.packs.rendering import CUT, speaker
 from prismdb.recall.ranker import OTHERS
 
@@ -15,14 +15,14 @@ _SURROUNDING_CHARS = 320
 _MOST_SIGNALS = 4
 
 
-def cards(pack: EvidencePack, backdrops: Sequence[Backdrop]) -> Iterator[Html]:
+def cards(pack: EvidencePack, backdrops: Sequence[Backdrop], link: Link | None) -> Iterator[Html]:
     signals: Mapping[int, Mapping[str, float]] = pack.trace.get("signals", {})
     strongest = max((abs(each[name]) for each in signals.values() for name in each if name != OTHERS), default=0) or 1
     for _, group in groupby(pack.items, lambda item: item.id if item.kind == NOTE else item.pointer.with_range(0, 0)):
         items = list(group)
         words = _alone(items) if items[0].kind == NOTE or not backdrops else _in_place(items, backdrops)
         reasons = (_reasons(item, signals.get(item.mark, {}), strongest) for item in items)
-        pointers = (tag("code.pointer", str(item.pointer)) for item in items)
+        pointers = (_pointer(item, link) for item in items)
         source = tag("div.source", _byline(items[0]), tag("p.words", words, dir="auto"), pointers)
         yield tag("article.card", source, tag("aside", reasons))
 
@@ -37,6 +37,12 @@ def _byline(item: PackItem) -> Html:
     )
     facts = (when(item), item.project, item.pointer.source, item.title, item.pointer.place, repeats)
     return tag("header", tag("bdi.speaker", speaker(item)), (tag("bdi", fact) for fact in facts if fact))
+
+
+def _pointer(item: PackItem, link: Link | None) -> Html:
+    if link is None:
+        return tag("code.pointer", str(item.pointer))
+    return tag("p.cited", tag("a", f"Show quote {item.mark} in its source", href=link(item.pointer)))
 
 
 def _highlighted(item: PackItem) -> Html:

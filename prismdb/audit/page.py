@@ -1,26 +1,27 @@
 """A pack as one self-contained page, and as a table for notebooks."""
 
 from collections.abc import Iterable, Sequence
+from heapq import nlargest
 from importlib.resources import files
 
 from prismdb.audit.backdrop import Backdrop, History, Quoted, find_quoted
 from prismdb.audit.cards import cards, when
 from prismdb.audit.markup import Html, tag
 from prismdb.audit.timeline import timeline
-from prismdb.packs.pack import EvidencePack
+from prismdb.packs.pack import EvidencePack, Link
 from prismdb.packs.rendering import CUT, NO_EVIDENCE, WEAK, speaker
 from prismdb.text.tokens import count_tokens
 
-_QUESTION_CHARS = 400
+_OPENING_CHARS = 400
+_LIKELIEST = 3
 _SAMPLE_CHARS = 4000  # of each quoted message
 _USUAL_CHARS_PER_TOKEN = 4
 # Escaping is what keeps stored text inert. This is a second line: no script runs and nothing is fetched.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 
 
-def page(pack: EvidencePack, backdrops: Sequence[Backdrop]) -> str:
-    asked = pack.trace["question"]
-    question = asked[:_QUESTION_CHARS] + CUT * (len(asked) > _QUESTION_CHARS)
+def page(pack: EvidencePack, drawn: Html) -> str:
+    question = _opening(pack.trace["question"])
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -29,18 +30,21 @@ def page(pack: EvidencePack, backdrops: Sequence[Backdrop]) -> str:
         tag("title", f"Evidence: {question}"),
         tag("style", Html(files(__package__).joinpath("page.css").read_text("utf-8"))),
     )
-    main = tag(
-        "main",
-        tag("p.brand", "prismdb evidence"),
-        tag("h1", question, dir="auto"),
+    main = tag("main", tag("p.brand", "prismdb evidence"), tag("h1", question, dir="auto"), drawn)
+    return "<!doctype html>\n" + tag("html", head, tag("body", main), lang="en") + "\n"
+
+
+def evidence(pack: EvidencePack, backdrops: Sequence[Backdrop], link: Link | None) -> Html:
+    return tag(
+        "div.evidence",
         _facts(pack),
+        _likeliest(pack),
         _overview(pack, backdrops) if backdrops else None,
         tag("p.panel.nothing", WEAK) if pack.confidence == "weak" else None,
         tag("h2", "Quotes, in their source") if pack.found else tag("p.panel.nothing", NO_EVIDENCE),
-        cards(pack, backdrops),
+        cards(pack, backdrops, link),
         tag("details", tag("summary", "The pack as the model reads it"), tag("pre.panel", pack.text)),
     )
-    return "<!doctype html>\n" + tag("html", head, tag("body", main), lang="en") + "\n"
 
 
 def notebook_table(pack: EvidencePack) -> str:
@@ -72,6 +76,21 @@ def _facts(pack: EvidencePack) -> Html:
     if "error" in pack.trace["embedding"]:
         facts["searched"] = "by words alone"
     return tag("ul.facts", (tag("li", name, tag("bdi", value)) for name, value in facts.items()))
+
+
+def _likeliest(pack: EvidencePack) -> Html | None:
+    """The cards run oldest first, so in a long pack the answer may be far down."""
+    if len(pack.items) <= _LIKELIEST:
+        return None
+    lines = (
+        tag("li", tag("a.pin", str(item.mark), href=f"#quote-{item.mark}"), tag("bdi", _opening(item.text)))
+        for item in nlargest(_LIKELIEST, pack.items, lambda item: item.score)
+    )
+    return tag("section.panel.likeliest", tag("h2", "Likeliest evidence"), tag("ul", lines))
+
+
+def _opening(text: str) -> str:
+    return text[:_OPENING_CHARS] + CUT * (len(text) > _OPENING_CHARS)
 
 
 def _overview(pack: EvidencePack, backdrops: Sequence[Backdrop]) -> Html | None:

@@ -1,6 +1,6 @@
 """What `recall` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, Protocol, Self
@@ -10,6 +10,7 @@ from prismdb.model.times import UNKNOWN_TIME
 from prismdb.model.zones import Zone
 
 Confidence = Literal["strong", "weak", "none"]
+Link = Callable[[Pointer], str]  # gives the address that a pointer leads to
 
 
 class Repeats(NamedTuple):
@@ -50,7 +51,7 @@ class PackItem:
 class Audit(Protocol):
     """Draws a pack. It may hold text that the pack does not quote, and lets none of that into a pickle or a copy."""
 
-    def page(self, pack: "EvidencePack") -> str: ...
+    def page(self, pack: "EvidencePack", link: Link | None, fragment: bool) -> str: ...
 
     def table(self, pack: "EvidencePack") -> str: ...
 
@@ -81,9 +82,13 @@ class EvidencePack:
     def __str__(self) -> str:
         return self.text
 
-    def to_html(self) -> str:
-        """A self-contained page that shows each quote in its source, and why it was chosen, as of the recall."""
-        return self._audit.page(self)
+    def to_html(self, *, link: Link | None = None, fragment: bool = False) -> str:
+        """A self-contained page that shows each quote in its source, and why it was chosen, as of the recall.
+
+        With `link`, each pointer leads to the address that it gives. A `fragment` is for a page of your own: it has no
+        head, heading or styles.
+        """
+        return self._audit.page(self, link, fragment)
 
     def _repr_html_(self) -> str:
         return self._audit.table(self)
