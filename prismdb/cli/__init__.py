@@ -13,6 +13,7 @@ _MODULES = {
     "ask": "ask",
     "show": "reading",
     "stats": "stats",
+    "browse": "browse",
     **dict.fromkeys(("hide", "unhide"), "privacy"),
     "forget": "forget",
     "redact": "redact",
