@@ -1,10 +1,10 @@
 """What the adapters for agent frameworks share. Every call here may block, so async adapters make it on a thread."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import prismdb
@@ -47,6 +47,12 @@ def scope_of(handle: Handle, user: object, advice: str) -> prismdb.Scope:
     return blocking(handle.scope(str(user)))
 
 
+class _Row(NamedTuple):
+    id: str
+    frameworks_id: str  # which the pieces of one message share
+    role: str
+
+
 @dataclass(frozen=True)
 class Conversation:
     """One source of one user."""
@@ -63,15 +69,16 @@ class Conversation:
             return
         report = self.memory.add(turn, source=self.source, earlier=earlier, history=False)
         if report.added and turn:
-            self._hide_unanswered_copy()
+            self._hide_unfinished_copy(report.added)
         if report.added and report.unchanged and not earlier:
             self._hide_first_tries([pointer.message for pointer in report.pointers])
 
-    def _hide_unanswered_copy(self) -> None:
-        """A run that failed and is tried again brings its question under a new id."""
-        match self.memory.messages(self.source, 2):
-            case [first, again] if first.role == again.role == "user" and first.content == again.content:
-                self.memory.hide(source=self.source, message=first.pointer.message)
+    def _hide_unfinished_copy(self, added: int) -> None:
+        """A run that tries a failed one again, or goes on with it, may bring the turn so far under new ids."""
+        match _turns(self.memory.messages(self.source, 2 * added))[-2:]:
+            case [first, again] if first[-1].role != "assistant" and _said(first) == _said(again[: len(first)]):
+                for message in first:
+                    self.memory.hide(source=self.source, message=message.pointer.message)
 
     def _hide_first_tries(self, turn: Sequence[str]) -> None:
         """A turn that is run again from a checkpoint may say the same under new ids, and must not count twice."""
@@ -88,6 +95,14 @@ class Conversation:
     def _stored(self) -> list[dict[str, Any]]:
         return self.memory.query("SELECT id, role FROM messages WHERE source = ?", [self.source])
 
+    def holds(self, message_id: str | None) -> bool:
+        return bool(self.memory.query("SELECT id FROM messages WHERE source = ? AND id = ?", [self.source, message_id]))
+
+    def ids_of_turns_with(self, calls: Collection[str]) -> list[str]:
+        """The stored turns that made these tool calls. Some models use an id again, so the latest counts."""
+        turn_of = {message.call_id: turn for turn in _turns(self.memory.messages(self.source)) for message in turn}
+        return list({message.pointer.message: None for call in calls for message in turn_of.get(call, ())})
+
     def context(self, question: str, turn: Sequence[str], earlier: Sequence[str]) -> list[dict[str, Any]]:
         """OpenAI's chat messages, to send before the current turn, given the ids that the framework holds."""
         options = {"all_sources": True, **self.options, "without": self._set_aside(turn, earlier)}
@@ -100,20 +115,36 @@ class Conversation:
 
         Whole turns that are missing from the middle of its history stay, since they may only have been trimmed.
         """
-        stored = [(row["id"], _PIECE.sub("", row["id"]), row["role"]) for row in self._stored()]
-        aside = [each for each, whole, _ in stored if whole in turn]
-        if earlier and all(whole != earlier[-1] for _, whole, _ in stored):  # it makes new ids up for each run
+        stored = [_Row(row["id"], _PIECE.sub("", row["id"]), row["role"]) for row in self._stored()]
+        aside = [row.id for row in stored if row.frameworks_id in turn or row.id in turn]
+        if earlier and all(row.frameworks_id != earlier[-1] for row in stored):  # it makes new ids up for each run
             return aside
         held, old = {*turn, *earlier}, set(earlier)
-        end = max((at for at, (_, whole, _) in enumerate(stored) if whole in old), default=len(stored))
+        end = max((at for at, row in enumerate(stored) if row.frameworks_id in old), default=len(stored))
         is_in_held_turn = False
-        for at, (each, whole, role) in enumerate(stored):
-            is_in_held_turn = whole in held if role == "user" else is_in_held_turn
-            if whole not in held and (is_in_held_turn or at > end) and not _MADE_UP_ID.fullmatch(each):
-                aside.append(each)
+        for at, row in enumerate(stored):
+            is_held = row.frameworks_id in held
+            if row.role == "user":
+                is_in_held_turn = is_held
+            if not is_held and (is_in_held_turn or at > end) and not _MADE_UP_ID.fullmatch(row.id):
+                aside.append(row.id)
         return aside
 
     def recall(self, question: str, turn: Sequence[str]) -> str:
         """The current turn would match best, and is no news."""
         where, params = "NOT (source = ? AND message IN ?)", [self.source, list(turn)]
         return HEADING + self.memory.recall(question, budget=self.recall_budget, where=where, params=params).text
+
+
+def _turns(messages: Sequence[prismdb.StoredMessage]) -> list[list[prismdb.StoredMessage]]:
+    """Each is a user's message and what follows it. The first may lack its start."""
+    turns: list[list[prismdb.StoredMessage]] = []
+    for message in messages:
+        if message.role == "user" or not turns:
+            turns.append([])
+        turns[-1].append(message)
+    return turns
+
+
+def _said(messages: Sequence[prismdb.StoredMessage]) -> list[tuple[str, str, str | None]]:
+    return [(message.role, message.content, message.call_id) for message in messages]

@@ -68,8 +68,9 @@ class PrismMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         """A reply is stored at the next step, once other middleware and the user have had their say on it."""
         conversation, held = self._conversation(request.runtime), request.state["messages"]
         asked = _question_at(held)
-        is_first_call = not any(isinstance(message, AIMessage) for message in held[asked:])
-        conversation.save(_to_store(held[asked:]), _to_store(held[:asked]) if is_first_call else ())
+        has_reply = any(isinstance(message, AIMessage) for message in held[asked:])
+        is_under_way = has_reply and conversation.holds(held[asked].id)  # and so its history is stored
+        conversation.save(_to_store(held[asked:]), () if is_under_way else _to_store(held[:asked]))
         while asked and _is_users(held[asked - 1]):  # the model gets all the user's latest messages as they are
             asked -= 1
         turn = held[asked:]

@@ -1,10 +1,12 @@
 """For Pydantic AI: a capability that stores each turn, and sends `context` in place of the earlier ones."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Annotated, Any, Self, TypeGuard
+from uuid import uuid4
 
 from pydantic import Field
 from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool, ToolReturn
@@ -13,8 +15,9 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, Tool
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.tools import AgentDepsT
 
+import prismdb
 from prismdb.integrations import common
-from prismdb.integrations.pydantic_ai_history import records, turn_start, with_context
+from prismdb.integrations.pydantic_ai_history import Record, records, turn_start, with_context
 
 _ADVICE = "pass user_id= to the run, or give PrismMemory a function of the run's context as scope="
 
@@ -25,6 +28,7 @@ class PrismMemory(AbstractCapability[AgentDepsT]):
     # Only a run's copy has these.
     _conversation: common.Conversation
     _results: list[ToolReturnPart]  # since the last request
+    _resumed: list[str]  # the ids under which the turn is stored, if an earlier run began it
 
     def __init__(
         self,
@@ -48,6 +52,11 @@ class PrismMemory(AbstractCapability[AgentDepsT]):
     def get_toolset(self) -> FunctionToolset[AgentDepsT]:
         return FunctionToolset([Tool(_recall, name=common.RECALL_TOOL, description=common.RECALL_DESCRIPTION)])
 
+    def get_default_conversation_id(self, run_id: str) -> str:
+        """A random UUID, whose end shows that it was made up for this run. The run's context does not say so."""
+        mark = _mark_of(run_id)
+        return str(uuid4())[: -len(mark)] + mark
+
     async def for_run(self, ctx: RunContext[AgentDepsT]) -> Self:
         """The user is settled here, so that no tool can change it by changing `deps`."""
         scope = await asyncio.to_thread(common.scope_of, self.memory, self.scope(ctx), _ADVICE)
@@ -55,7 +64,7 @@ class PrismMemory(AbstractCapability[AgentDepsT]):
         run._conversation = common.Conversation(
             scope, ctx.conversation_id or "", self.budget, self.recall_budget, self.options
         )
-        run._results = []
+        run._results, run._resumed = [], []
         return run
 
     async def prepare_model_request(
@@ -90,15 +99,24 @@ class PrismMemory(AbstractCapability[AgentDepsT]):
         # What is stored comes from the run's history: `messages` may have other capabilities' edits.
         start, held = turn_start(ctx.messages, ctx.run_id), list(records(ctx.messages, ctx))
         if ctx.run_step == 1:
-            self._conversation.save((), [record for at, record in held if ctx.messages[at].run_id != ctx.run_id])
-        turn, earlier = (
-            [each["id"] for at, each in held if at >= start],
-            [each["id"] for at, each in held if at < start],
-        )
+            self._take_history(ctx, [(at, each) for at, each in held if ctx.messages[at].run_id != ctx.run_id], start)
+        turn = [each["id"] for at, each in held if at >= start] + self._resumed
+        earlier = [each["id"] for at, each in held if at < start]
         question = "\n".join(each["content"] for at, each in held if at >= start and each["role"] == "user")
         context = self._conversation.context(question, turn, earlier)
         start = turn_start(messages, ctx.run_id)
         return with_context(messages[:start], context, list(self._with_quotes(messages[start:], turn)))
+
+    def _take_history(self, ctx: RunContext[AgentDepsT], given: Sequence[tuple[int, Record]], turn_at: int) -> None:
+        """A history that was rebuilt has new ids, so a resumed turn is found by its tool calls."""
+        if _is_of_no_conversation(ctx):
+            raise prismdb.InputError(
+                "the run has a history but names no conversation, so there is no telling what of it is already stored "
+                "or was forgotten: pass conversation_id= to the run"
+            )
+        self._conversation.save((), [record for _, record in given])
+        if calls := [call["id"] for at, record in given if at >= turn_at for call in record.get("tool_calls", ())]:
+            self._resumed[:] = self._conversation.ids_of_turns_with(calls)
 
     def _with_quotes(self, turn: Sequence[ModelMessage], ids: Sequence[str]) -> Iterator[ModelMessage]:
         """Recall runs again for each request, so what is forgotten in the middle of a turn is gone from the next."""
@@ -118,6 +136,17 @@ class PrismMemory(AbstractCapability[AgentDepsT]):
 
 async def _recall(question: Annotated[str, Field(description=common.QUESTION_DESCRIPTION)]) -> str:
     return common.RECALL_STAND_IN
+
+
+def _mark_of(run_id: str) -> str:
+    return hashlib.sha256(run_id.encode()).hexdigest()[:12]
+
+
+def _is_of_no_conversation(ctx: RunContext[Any]) -> bool:
+    """Whether the run was given replies, and neither they nor the caller say which conversation they are from."""
+    replies = [message for message in ctx.messages if isinstance(message, ModelResponse)]
+    is_new = (ctx.conversation_id or "").endswith(_mark_of(ctx.run_id or ""))
+    return is_new and bool(replies) and not any(reply.conversation_id for reply in replies)
 
 
 def _stands_in(part: object) -> TypeGuard[ToolReturnPart]:

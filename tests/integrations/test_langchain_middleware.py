@@ -1,13 +1,14 @@
 import asyncio
 import pickle
 import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, PIIMiddleware, SummarizationMiddleware
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -199,6 +200,35 @@ def test_a_failed_run_does_not_double_its_question(db, then):
         say(agent, "Pay Bob.")
     say(agent, then)
     assert stored(db) == [*then, "Fine."]
+
+
+@pytest.mark.parametrize("failures", [1, 2])
+def test_a_turn_that_a_client_resumes_under_new_ids_is_kept_and_sent_once(db, failures):
+    replies = "Hello.", calling("pay", "One moment.", amount=5), *[None] * failures, "Done."
+    agent, model = agent_on(db, *replies, checkpointer=False)
+    say(agent, "Hi.")
+    for attempt in range(failures + 1):
+        begun = [calling("pay", "One moment.", amount=5), ToolMessage("Paid 5.", tool_call_id="call_pay")]
+        with pytest.raises(ValueError, match="message") if attempt < failures else nullcontext():
+            say(agent, ["Hi.", ("assistant", "Hello."), "Pay it.", *(begun if attempt else [])])
+    assert stored(db) == ["Hi.", "Hello.", "Pay it.", "One moment.", 'pay({"amount": 5})', "Paid 5.", "Done."]
+    assert [model.last.count(text) for text in ("Hello.", "Pay it.", "Paid 5.")] == [1, 1, 1]
+
+
+def test_a_history_that_first_comes_in_the_middle_of_a_turn_is_stored_and_sent(db):
+    agent, model = agent_on(db, checkpointer=False)
+    begun = ["Pay it.", calling("pay", amount=5), ToolMessage("Paid 5.", tool_call_id="call_pay")]
+    say(agent, ["The rent is 1450.", ("assistant", "Noted."), *begun])
+    assert "1450" in model.last and stored(db)[:3] == ["The rent is 1450.", "Noted.", "Pay it."]
+
+
+def test_a_tool_that_really_ran_again_is_kept_twice(db):
+    calls = [AIMessage("", tool_calls=[{"name": "pay", "args": {"amount": 5}, "id": name}]) for name in "ab"]
+    agent, _ = agent_on(db, calls[0], None, calls[1], checkpointer=False)
+    with pytest.raises(ValueError, match="message"):
+        say(agent, "Pay it.")
+    say(agent, "Pay it.")
+    assert stored(db).count("Paid 5.") == 2
 
 
 def test_all_of_the_users_latest_messages_are_sent_as_they_are(db):

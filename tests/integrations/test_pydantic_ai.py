@@ -1,6 +1,7 @@
 import asyncio
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -35,6 +36,7 @@ from prismdb.integrations.common import HEADING, RECALL_STAND_IN, RECALL_TOOL
 from prismdb.integrations.pydantic_ai import PrismMemory
 
 ANA = {"user_id": "ana", "conversation_id": "chat"}
+LATER = datetime(2100, 1, 1, tzinfo=UTC)
 SECRET = "My locker code is quokka-7319."
 STOCK_TURN = [
     ("user", "How much rye?"),
@@ -99,6 +101,16 @@ def dumped(messages):
 
 def reloaded(result):
     return ModelMessagesTypeAdapter.validate_json(result.all_messages_json())
+
+
+def rebuilt(result):
+    """As from a client that keeps neither times nor ids of runs."""
+    return [
+        type(message)(
+            [replace(part, timestamp=LATER) if hasattr(part, "timestamp") else part for part in message.parts]
+        )
+        for message in result.all_messages()
+    ]
 
 
 def stored(db, source="chat"):
@@ -214,8 +226,8 @@ def test_a_given_history_is_stored_first_and_replaced_for_the_request_only(db):
 def test_a_history_that_is_rebuilt_with_new_timestamps_is_not_stored_again(db):
     agent = Script().agent(db)
     agent.run_sync("Hello.", **ANA)
-    rebuilt = [ModelRequest.user_text_prompt("Hello."), ModelResponse([TextPart("Fine.")])]
-    agent.run_sync(message_history=[*rebuilt, ModelRequest.user_text_prompt("Bye.")], **ANA)
+    history = [ModelRequest.user_text_prompt("Hello."), ModelResponse([TextPart("Fine.")])]
+    agent.run_sync(message_history=[*history, ModelRequest.user_text_prompt("Bye.")], **ANA)
     assert stored(db) == exchange("Hello.") + exchange("Bye.")
 
 
@@ -224,9 +236,22 @@ def test_a_rebuilt_history_does_not_bring_back_what_was_forgotten(db):
     agent = script.agent(db)
     agent.run_sync(SECRET, **ANA)
     db.scope("ana").forget(source="chat", message=db.scope("ana").messages("chat")[0].pointer.message)
-    rebuilt = [ModelRequest.user_text_prompt(SECRET), ModelResponse([TextPart("Fine.")])]
-    agent.run_sync("Bye.", message_history=rebuilt, **ANA)
+    history = [ModelRequest.user_text_prompt(SECRET), ModelResponse([TextPart("Fine.")])]
+    agent.run_sync("Bye.", message_history=history, **ANA)
     assert stored(db) == [("assistant", "Fine."), *exchange("Bye.")] and "quokka" not in script.sent
+
+
+@pytest.mark.parametrize("prefix", ["", "my"])
+def test_a_history_of_no_conversation_is_refused_and_not_copied(db, prefix):
+    script, memory = Script(), PrismMemory(db)
+    agent = script.agent(memory.prefix_tools(prefix) if prefix else memory)
+    first = agent.run_sync("Hello.", message_history=[ModelRequest([SystemPromptPart("Be brief.")])], user_id="ana")
+    with pytest.raises(prismdb.InputError, match="conversation_id="):
+        agent.run_sync("Bye.", message_history=rebuilt(first), user_id="ana")
+    assert len(script.requests) == 1 and db.scope("ana").sources() == [first.conversation_id]
+
+    agent.run_sync("Bye.", message_history=reloaded(first), user_id="ana")
+    assert stored(db, first.conversation_id) == exchange("Hello.") + exchange("Bye.")
 
 
 def test_a_change_of_instructions_in_an_earlier_turn_still_holds(db):
@@ -296,7 +321,8 @@ def test_what_a_tool_writes_in_the_users_place_is_stored_as_its_output(db, resum
 
 @pytest.mark.parametrize("approved", [True, False])
 @pytest.mark.parametrize("prompt", [None, "Quickly, please."])
-def test_a_turn_that_waits_for_approval_is_stored_and_sent_once(db, approved, prompt):
+@pytest.mark.parametrize("kept", [reloaded, rebuilt])
+def test_a_turn_that_waits_for_approval_is_stored_and_sent_once(db, approved, prompt, kept):
     script = Script("Fine.", call("stock", item="rye"), call(RECALL_TOOL, question="Rye?"), "Twelve kilos.")
     agent = script.agent(db, tools=[Tool(stock, requires_approval=True)], output_type=[str, DeferredToolRequests])
     agent.run_sync("Hello.", **ANA)
@@ -304,7 +330,7 @@ def test_a_turn_that_waits_for_approval_is_stored_and_sent_once(db, approved, pr
     assert stored(db) == exchange("Hello.") + STOCK_TURN[:2]
 
     results = paused.output.build_results(approvals={paused.output.approvals[0].tool_call_id: approved})
-    done = agent.run_sync(prompt, message_history=reloaded(paused), deferred_tool_results=results, **ANA)
+    done = agent.run_sync(prompt, message_history=kept(paused), deferred_tool_results=results, **ANA)
     outcome = "12 kg" if approved else "The tool call was denied."
     assert [script.sent.count(text) for text in ('"Hello."', "How much rye?", outcome)] == [1, 1, 1]
     agent.run_sync("Bye.", message_history=reloaded(done), **ANA)
