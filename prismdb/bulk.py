@@ -69,6 +69,7 @@ class Task(Generic[T]):
 
 
 def landmark_of(folder: Path) -> Hashable:
+    """The identity of the folder's settings file, which a folder on another machine does not share."""
     return tuple((status.st_ino, status.st_ctime_ns) for status in map(Path.stat, folder.glob(SETTINGS)))
 
 
@@ -125,7 +126,7 @@ def run_on(
 
 
 def _files_for(task: Task[T], engines: Engines) -> tuple[dict[str, bytes], Hashable]:
-    """The task's own, and its signature; or for a scope that has none yet, the one that new files start from."""
+    """The scope's file and its signature. A scope that has no file yet gets the folder's settings to start from."""
     if not (own := engines.commons.file(task.path)).is_blank():
         if not task.options.read_only:
             own.recover()

@@ -105,7 +105,7 @@ class Folder:
             (self.path_of(name), partial(_add_file, name, Path(os.path.expanduser(path)).absolute(), options))  # noqa: PTH111
             for name, path in paths.items()
         ]
-        self._engines.new_head(to_write=True)
+        self._engines.new_head(to_write=True)  # writes the folder's settings, which the tasks' new files start from
         return self._run(works, opening, executor, send_files, names=paths)
 
     def maintain(
@@ -189,13 +189,9 @@ class Folder:
             engine.store.create(self._engines.new_head(to_write=True))
             results[name] = engine.restore(export)
         for owner, hashes in copying.forgotten_by_scope(file._engine.store).items():  # of erased scopes too
-            store = (
-                self._engines.at(part_path(self.path, owner)).store
-                if owner != UNKNOWN_SCOPE
-                else self._engines.template.store
-            )
-            store.create(self._engines.new_head(to_write=True))
-            transfer.take_forgotten(store, hashes)
+            engine = self._engines.template if owner == UNKNOWN_SCOPE else self._engines.at(part_path(self.path, owner))
+            engine.store.create(self._engines.new_head(to_write=True))
+            transfer.take_forgotten(engine.store, hashes)
         return FolderReport(results, {})
 
     def _options_to_write(self) -> Options:
@@ -221,7 +217,8 @@ class Folder:
     ) -> FolderReport[T]:
         if executor is not None and not callable(getattr(executor, "submit", None)):
             raise InputError("executor must be a concurrent.futures.Executor; for Dask, pass client.get_executor()")
-        progress, known = self._engines.commons.options.on_progress, {self.path_of(name): [name] for name in names}
+        progress = self._engines.commons.options.on_progress
+        known = {self.path_of(name): [name] for name in names}  # since a task that fails may leave no file to ask
         options = replace(options, count_tokens=None, on_progress=None, on_job=None if executor else options.on_job)
         landmark = bulk.landmark_of(self.path)
         tasks = [bulk.Task(path, work, options, until, landmark) for path, work in works]
@@ -235,14 +232,15 @@ class Folder:
                     continue
                 reached += 1
                 if isinstance(outcome, str):
-                    failures |= dict.fromkeys(known.get(task.path) or self._label(task.path), outcome)
+                    failures |= dict.fromkeys(known.get(task.path) or self._names_in(task.path), outcome)
                 else:
                     results |= dict.fromkeys(known.get(task.path) or outcome.scopes, outcome.result)
                 if progress:
                     progress("scopes", reached, len(tasks))
         return FolderReport(dict(sorted(results.items())), dict(sorted(failures.items())), len(tasks) - reached)
 
-    def _label(self, path: Path) -> list[str]:
+    def _names_in(self, path: Path) -> list[str]:
+        """What a report calls a file: its scope, or its own name if it has none or cannot be read."""
         with suppress(StorageError):
             return self._engines.scopes_in(path) or [path.name]
         return [path.name]

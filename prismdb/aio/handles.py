@@ -29,6 +29,8 @@ Arguments = ParamSpec("Arguments")
 def _awaited(
     method: Callable[Concatenate[Any, Arguments], T], settles: bool = False
 ) -> Callable[Concatenate[Any, Arguments], Coroutine[Any, Any, T]]:
+    """The method, run on a thread. One that writes `settles`: if it is cancelled, it ends before it raises."""
+
     @wraps(method)
     async def call(self: Any, /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> T:
         threads: Threads = self._threads
@@ -40,7 +42,7 @@ def _awaited(
 
 
 class Scope:
-    """A write that is cancelled is whole or absent by the time that it raises."""
+    """One user's or tenant's memory. A write that is cancelled is whole or absent by the time that it raises."""
 
     def __init__(self, name: str, make: Callable[[], scope.Scope], threads: Threads) -> None:
         self.name, self._make, self._threads = name, make, threads

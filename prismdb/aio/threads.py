@@ -22,7 +22,7 @@ _block: ContextVar[tuple["asyncio.Task[Any] | None", Context] | None] = ContextV
 
 
 class Threads:
-    """Its own, since calls that wait for a busy file must not use up the loop's, which also resolve names."""
+    """A handle's own pool. Calls that wait for a busy file must not use up the loop's, which DNS needs."""
 
     def __init__(self) -> None:
         self.start_over()
@@ -37,13 +37,13 @@ class Threads:
         self, scope: str | None, work: Callable[[], T], *, settles: bool, stop: Callable[[], None] | None = None
     ) -> T:
         """Cancelled work that has not begun never does. If it has and it `settles`, its end is waited for."""
-        context, is_shared = _own_context()
+        context, is_in_block = _own_context()
         async with self._turn(scope):
             future = self._submit(context, work)
             try:
                 return await asyncio.wrap_future(future)
             except asyncio.CancelledError:
-                if not future.cancel() and (settles or is_shared):  # a context takes one thread at a time
+                if not future.cancel() and (settles or is_in_block):  # a context takes one thread at a time
                     if stop:
                         stop()
                     await settled(future)
@@ -94,7 +94,7 @@ class Threads:
 
 
 def apart(work: Callable[[], T]) -> Future[T]:
-    """On a thread of its own."""
+    """Start some work on a thread of its own, outside any handle's pool."""
     pool = ThreadPoolExecutor(1, "prismdb-aio")
     try:
         return pool.submit(work)
