@@ -1,7 +1,7 @@
 """The write that stores messages: which of them are new, which revise another, and which stay forgotten."""
 
 import json
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -18,24 +18,23 @@ from prismdb.engine.write.operations import Operation
 from prismdb.engine.write.remarking import apply_remarks
 from prismdb.engine.write.repeats import Source
 from prismdb.model.catalog import Catalog, Description, Details
-from prismdb.model.message import DOCUMENT, DOCUMENT_ID, Skipped
-from prismdb.model.remarks import TITLE, Remark
-from prismdb.model.times import INSTANT, UNDATED, MessageDate
+from prismdb.model.message import DOCUMENT, Skipped
+from prismdb.model.remarks import Remark
+from prismdb.model.times import INSTANT, MessageDate
 
 
 @dataclass(frozen=True)
 class AddMessages(Operation[Added]):
-    """`skips` are the records that were left out before this point, for the report."""
+    """The rules of `add`. `ImportMessages` overrides those that differ for files."""
 
     messages: Sequence[CheckedMessage]
-    skips: Sequence[Skipped]
-    imported: bool
+    skips: Sequence[Skipped]  # the records that were left out before this point, for the report
     revive: bool
     descriptions: Mapping[str, Description] = field(default_factory=dict)  # by source
     earlier: Sequence[CheckedMessage] = ()  # history that comes before the messages, and may be stored already
     may_repeat: bool = False  # whether the messages may start with their source's history
-    callers_keys: Collection[str] = ()  # of an import's metadata, as against those that its files bring
     remarks: Sequence[Remark] = ()
+    imported: bool = False
 
     event = "added"
 
@@ -109,36 +108,45 @@ class AddMessages(Operation[Added]):
         if self._is_known(new, latest, catalog):
             if new.repeats or new.digest != latest.digest or appender.holds_details(latest, new.details):
                 return None
-            if (metadata := self._amended(new, appender.metadata_of(latest))) is None:
+            versions = appender.metadata_of(latest)
+            current, given = next(versions), Details.unpacked(new.details).metadata
+            if not (changes := self._metadata_changes(new, changed_keys(given, current), versions)):
                 return None
-            if self.imported or (new.time in (None, latest.date.time) and new.name in (None, latest.name)):
-                appender.amend(latest, metadata, now)
+            if self._is_amendment(new, latest):
+                appender.amend(latest, appending.merged(current, changes), now)
                 return latest.row
-        if not (self.imported and new.role == DOCUMENT):  # a key that has left its front matter must go
+        if self._inherits(new):
             new = _inheriting(new, latest, next(appender.metadata_of(latest)))
         return appender.append(new, message_id, *self._times(new, latest, now))
 
-    def _amended(self, new: CheckedMessage, versions: Iterator[Mapping[str, Any]]) -> Mapping[str, Any] | None:
-        """The metadata with the keys that are given changed, or None if that changes nothing."""
-        if not (given := Details.unpacked(new.details).metadata):
-            return None
-        current = next(versions)
-        changes = _changes(given, current)
-        if changes and self.imported and new.role != DOCUMENT:
-            news = {key: value for key, value in changes.items() if key != TITLE}  # a new one is the source's
-            for earlier in versions:  # an old export must not undo a later change
-                news = _changes(news, earlier)
-            changes = {key: value for key, value in changes.items() if key in news or key in self.callers_keys}
-        return appending.merged(current, changes) if changes else None
+    def _is_known(self, new: CheckedMessage, latest: Revision, catalog: Catalog) -> bool:
+        """Whether it says nothing new, its metadata aside."""
+        if new.repeats:
+            return True
+        if (latest.digest, latest.role) == (new.digest, new.role):
+            return not new.places or Details.unpacked(latest.details).places == new.places
+        # A revision would leave the credential where it is, and make it look as if it were gone.
+        return latest.role == new.role and next(_once_redacted(catalog, new, latest), (None, 0))[0] == new.text
+
+    def _metadata_changes(
+        self, new: CheckedMessage, changes: dict[str, Any], earlier: Iterator[Mapping[str, Any]]
+    ) -> dict[str, Any]:
+        """Which of the changes to store. `earlier` has the versions before the current one."""
+        return changes
+
+    def _is_amendment(self, new: CheckedMessage, latest: Revision) -> bool:
+        """Whether a known message with other metadata needs no revision."""
+        return new.time in (None, latest.date.time) and new.name in (None, latest.name)
+
+    def _inherits(self, new: CheckedMessage) -> bool:
+        """Whether a revision keeps what it leaves out."""
+        return True
 
     def _times(self, new: CheckedMessage, latest: Revision | None, now: int) -> tuple[MessageDate, int]:
         """The message's date, and when this revision takes effect."""
         if new.date:
-            has_changed = latest and self.imported and (latest.digest != new.digest or latest.number > 1)
-            is_edit = latest and new.role == DOCUMENT and (has_changed or new.date.time == latest.date.time)
+            is_edit = latest and new.role == DOCUMENT and new.date.time == latest.date.time
             return new.date, max(now, new.date.time) if is_edit else new.date.time
-        if latest is None and self.imported:
-            return UNDATED, UNDATED.time
         # A correction leaves a turn where it was in time, while a document that has changed is new.
         if latest and new.role != DOCUMENT:
             return latest.date, max(now, latest.date.time)
@@ -149,28 +157,11 @@ class AddMessages(Operation[Added]):
             return new.repeats == "forgotten"
         if self.revive or not forgotten or new.id is None or (latest and latest.digest == new.digest):
             return False
-        if latest is None and any(each in forgotten for each in self._other_fingerprints(new)):
-            return True
-        content = None if self.imported and latest is None else new.digest
-        return fingerprint(self.scope, new.source, new.id, content) in forgotten
+        return any(each in forgotten for each in self._fingerprints(new, new.id, is_stored=latest is not None))
 
-    def _other_fingerprints(self, new: CheckedMessage) -> Iterator[int]:
-        """Those under which it may have been forgotten, besides that of its own address."""
-        return iter(())
-
-    def _is_known(self, new: CheckedMessage, latest: Revision, catalog: Catalog) -> bool:
-        if new.repeats:
-            return True
-        if (latest.digest, latest.role) == (new.digest, new.role):
-            is_redated = self.imported and new.id == DOCUMENT_ID and new.time not in (None, latest.date.time)
-            return not is_redated and (not new.places or Details.unpacked(latest.details).places == new.places)
-        # A revision would leave the credential where it is, and make it look as if it were gone.
-        if latest.role == new.role and next(_once_redacted(catalog, new, latest), (None, 0))[0] == new.text:
-            return True
-        # An old export must not undo a later revision, while a document that was changed back is news.
-        if self.imported and latest.number > 1 and new.role != DOCUMENT:
-            return new.digest in catalog.messages.digest[catalog.messages.first_revision == latest.first_revision]
-        return False
+    def _fingerprints(self, new: CheckedMessage, message_id: str, is_stored: bool) -> Iterator[int]:
+        """The hashes, any of which keeps the message out."""
+        yield fingerprint(self.scope, new.source, message_id, new.digest)
 
 
 def _once_redacted(catalog: Catalog, new: CheckedMessage, latest: Revision) -> Iterator[tuple[str, int]]:
@@ -184,14 +175,13 @@ def _once_redacted(catalog: Catalog, new: CheckedMessage, latest: Revision) -> I
         yield content.text, count
 
 
-def _changes(given: Mapping[str, Any], earlier: Mapping[str, Any]) -> dict[str, Any]:
-    """By their JSON, since to Python, True is 1."""
+def changed_keys(given: Mapping[str, Any], earlier: Mapping[str, Any]) -> dict[str, Any]:
+    """With their given values. They are compared as JSON, since to Python, True is 1."""
     as_json = partial(json.dumps, sort_keys=True)
     return {key: value for key, value in given.items() if as_json(value) != as_json(earlier.get(key))}
 
 
 def _inheriting(new: CheckedMessage, latest: Revision, metadata: Mapping[str, Any]) -> CheckedMessage:
-    """What a revision leaves out stays as it was."""
     given, earlier = Details.unpacked(new.details), Details.unpacked(latest.details)
     if new.role == latest.role:
         given = given._replace(call_id=given.call_id or earlier.call_id)

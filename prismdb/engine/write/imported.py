@@ -1,15 +1,17 @@
 """One commit of an import: some messages, and what follows from them for the sources that are already stored."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write import succession
 from prismdb.engine.write.added import Added
-from prismdb.engine.write.adding import AddMessages
+from prismdb.engine.write.adding import AddMessages, changed_keys
+from prismdb.engine.write.appending import Revision
 from prismdb.engine.write.checking import CheckedMessage
 from prismdb.engine.write.following import follow_documents
 from prismdb.engine.write.forgotten import (
@@ -21,12 +23,16 @@ from prismdb.engine.write.forgotten import (
 from prismdb.engine.write.remarking import unread_rows
 from prismdb.model.capsule import scope_hash
 from prismdb.model.catalog import Catalog
-from prismdb.model.message import DOCUMENT_ID
-from prismdb.model.remarks import Listed, RawCopy
+from prismdb.model.message import DOCUMENT, DOCUMENT_ID
+from prismdb.model.remarks import TITLE, Listed, RawCopy
+from prismdb.model.times import UNDATED, MessageDate
 
 
 @dataclass(frozen=True)
 class ImportMessages(AddMessages):
+    """Unlike a caller's message, a file may be older than what is stored, and is read again and again."""
+
+    callers_keys: Collection[str] = ()  # of the metadata, as against those that the files bring
     folder: Listed | None = None
     raw_copies: Sequence[RawCopy] = ()  # of the files that end in this commit
 
@@ -45,8 +51,9 @@ class ImportMessages(AddMessages):
     def _with_forgotten_marked(
         self, messages: list[CheckedMessage], catalog: Catalog, forgotten: Container[int]
     ) -> list[CheckedMessage]:
-        """Also under a former address. Where a conversation's whole opening was erased, the little that a better reader
-        now finds in it stays out too.
+        """Marks those that were forgotten, under a former address too.
+
+        If most of a conversation's opening was erased, whatever else a better reader finds in it stays out as well.
         """
         openings: dict[str, list[int]] = defaultdict(list)  # by source: the numbers before its first stored message
         stored: set[str] = set()
@@ -65,11 +72,49 @@ class ImportMessages(AddMessages):
             gone.update(until_the_last if 2 * len(erased) > len(until_the_last) else ())
         return [replace(new, repeats="forgotten") if number in gone else new for number, new in enumerate(messages)]
 
-    def _other_fingerprints(self, new: CheckedMessage) -> Iterator[int]:
-        yield from fingerprints_in_any_chat(self.scope, new.source, new.id or "", new.name)
-        if new.id and "#" in new.id:  # a piece goes with the message that it was cut from
-            yield fingerprint(self.scope, new.source, new.id.partition("#")[0])
-        if self.folder and new.id == DOCUMENT_ID:
+    def _is_known(self, new: CheckedMessage, latest: Revision, catalog: Catalog) -> bool:
+        is_same = (latest.digest, latest.role) == (new.digest, new.role)
+        if is_same and new.id == DOCUMENT_ID and new.time not in (None, latest.date.time):
+            return False
+        if super()._is_known(new, latest, catalog):
+            return True
+        # An old export must not undo a later revision, while a document that was changed back is news.
+        if is_same or latest.number == 1 or new.role == DOCUMENT:
+            return False
+        return new.digest in catalog.messages.digest[catalog.messages.first_revision == latest.first_revision]
+
+    def _metadata_changes(
+        self, new: CheckedMessage, changes: dict[str, Any], earlier: Iterator[Mapping[str, Any]]
+    ) -> dict[str, Any]:
+        if not changes or new.role == DOCUMENT:
+            return changes
+        news = {key: value for key, value in changes.items() if key != TITLE}  # a new title is the source's
+        for version in earlier:  # an old export must not undo a later change
+            news = changed_keys(news, version)
+        return {key: value for key, value in changes.items() if key in news or key in self.callers_keys}
+
+    def _is_amendment(self, new: CheckedMessage, latest: Revision) -> bool:
+        return True
+
+    def _inherits(self, new: CheckedMessage) -> bool:
+        return new.role != DOCUMENT  # a key that has left its front matter must go
+
+    def _times(self, new: CheckedMessage, latest: Revision | None, now: int) -> tuple[MessageDate, int]:
+        if not (new.date or latest):
+            return UNDATED, UNDATED.time
+        if new.date and latest and new.role == DOCUMENT and (latest.digest != new.digest or latest.number > 1):
+            return new.date, max(now, new.date.time)  # whatever date it bears, an edit is not known any earlier
+        return super()._times(new, latest, now)
+
+    def _fingerprints(self, new: CheckedMessage, message_id: str, is_stored: bool) -> Iterator[int]:
+        if is_stored:
+            yield from super()._fingerprints(new, message_id, is_stored)
+            return
+        yield fingerprint(self.scope, new.source, message_id)
+        yield from fingerprints_in_any_chat(self.scope, new.source, message_id, new.name)
+        if "#" in message_id:  # a piece goes with the message that it was cut from
+            yield fingerprint(self.scope, new.source, message_id.partition("#")[0])
+        if self.folder and message_id == DOCUMENT_ID:
             yield fingerprint_in_folder(self.scope, self.folder.prefix, new.digest)
 
     def _was_forgotten_formerly(self, new: CheckedMessage, forgotten: Container[int]) -> bool:

@@ -106,7 +106,6 @@ class Import:
             self._scope,
             group.messages,
             group.skips,
-            imported=True,
             revive=options.revive,
             callers_keys=options.metadata,
             remarks=[
