@@ -8,8 +8,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -51,7 +49,7 @@ class Engine:
         self.maintenance = Maintenance(
             self.store, commons.background, lambda: self.embedder, options.maintenance == "auto", options.on_job
         )
-        self.writer = Writer(self.store, self.maintenance, lambda: self.embedder, partial(datetime.now, UTC))
+        self.writer = Writer(self.store, self.maintenance, lambda: self.embedder)
         self._was_text_only = False
         self._switching_embedders = threading.RLock()
         start_over_after_fork(self)
@@ -59,7 +57,7 @@ class Engine:
 
     @property
     def embedder(self) -> CheckedEmbedder | None:
-        """The default one is not meant for a file that was made without any."""
+        """The handle's, except that a file which was made without an embedder does not get the default one."""
         self._was_text_only |= self.store.settings.embedder is None
         return None if self._was_text_only and self.commons.by_default else self.commons.embedder
 
@@ -94,11 +92,11 @@ class Engine:
                 self._upgrade(new_language)
 
     def _upgrade(self, language: str | None) -> None:
-        """Then save the indexes, which a program that only reads would otherwise build at every opening."""
+        """Upgrade, then save the indexes, which a program that only reads would otherwise build at every opening."""
         try:
             with timed(logging.INFO, "upgraded", file=self.store.file.path):
                 self.store.upgrade(language)
-        except BusyError:  # most likely another process is at it. Reads do without, and the first write tries again.
+        except BusyError:  # most likely another process is upgrading. Reads work, and the first write tries again.
             if language:
                 raise
             return

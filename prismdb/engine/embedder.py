@@ -32,7 +32,8 @@ class Default(Enum):
 
 
 T = TypeVar("T")
-Lesson = Callable[[str, Callable[[list[str]], Floats]], T]  # takes an embedder's name, and a way to embed with it
+# Fits a model to an embedder, given its name and a way to embed with it.
+Lesson = Callable[[str, Callable[[list[str]], Floats]], T]
 EmbedderChoice = Embedder | str | os.PathLike[str] | Default | None
 
 # No tokenizer makes more tokens than there are bytes, so a span of this size is read whole, whatever it holds.
@@ -146,8 +147,8 @@ class CheckedEmbedder:
             ):
                 outcome, started = self._learned[lesson] = Future(), time.monotonic()
                 threading.Thread(target=self._learn, args=(lesson, outcome), daemon=True).start()
-        patience = min(started + _LESSON_SECONDS - time.monotonic(), seconds_left())
-        wait([outcome], None if isinstance(self.embedder, LocalEmbedder) else max(patience, 0))
+        seconds = min(started + _LESSON_SECONDS - time.monotonic(), seconds_left())
+        wait([outcome], None if isinstance(self.embedder, LocalEmbedder) else max(seconds, 0))
         if not outcome.done() or isinstance(outcome.exception(), EmbedderError):
             return None
         return cast(T, outcome.result())

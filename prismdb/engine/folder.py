@@ -46,7 +46,7 @@ class Engines:
 
     @cached_property
     def template(self) -> Engine:
-        """Of the file with the folder's embedder and language, and with the hashes of format 1, which have no scope."""
+        """For the settings file: the folder's embedder and language, and the hashes forgotten in format 1."""
         return Engine(self.folder / SETTINGS, self.commons, lambda _: Head(self.commons.new_settings(), {}))
 
     def new_head(self, to_write: bool) -> Head:

@@ -49,3 +49,8 @@ class GraphIndex:
     def parts_of(self, capsule: int) -> list[int]:
         rows: list[int] = self.parts_by_capsule.rows(np.array([capsule])).tolist()
         return rows
+
+    def ranges_of(self, capsule: int) -> list[tuple[int, int, int]]:
+        """Each of its parts as a message's row, a start and an end."""
+        parts = self._catalog.parts
+        return [(parts.message.item(row), parts.start.item(row), parts.end.item(row)) for row in self.parts_of(capsule)]

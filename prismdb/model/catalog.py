@@ -187,6 +187,10 @@ class Catalog:
         row = self.source_rows.get(source)
         return None if row is None else self._latest[row].get(message_id)
 
+    def source_of(self, message: int) -> str:
+        name: str = self.sources.name[self.messages.source.item(message)]
+        return name
+
     def message_ids(self, source: int) -> Mapping[str, int]:
         """Each with the row of its newest revision."""
         return self._latest[source]
@@ -261,6 +265,10 @@ class Catalog:
             (place.label or None) if place else None,
         )
 
+    def passage_pointer(self, passage: int) -> Pointer:
+        passages = self.passages
+        return self.pointer(passages.message.item(passage), passages.start.item(passage), passages.end.item(passage))
+
     def _short_digest(self, message: int) -> str:
         return short_digest(self.messages.digest.item(message))
 
@@ -290,7 +298,7 @@ class Catalog:
         return bool(log.hidden[applying][-1:].any())
 
     def hidden(self, by_import: bool | None = None) -> Mask:
-        """By message. With `by_import`, as far as only imports, or only callers, have had their say."""
+        """By message. With `by_import`, counting only what imports did (True) or only what callers did (False)."""
         log, messages = self.visibility, self.messages
         if not len(log):
             return np.zeros(len(messages), bool)

@@ -85,7 +85,7 @@ def _continue_run(catalog: Catalog, count: int) -> None:
         raise ValueError("its passages disagree with its log")
     kept, row = passages.kept_from[head] + 1 + np.arange(count), int(passages.message[head])
     shift = passages.end[head] - passages.start[kept[0]]
-    source, revision = catalog.sources.name[messages.source[row]], int(messages.revision[row])
+    source, revision = catalog.source_of(row), int(messages.revision[row])
     address = catalog.scope, source, messages.id[row], revision, int(messages.digest[row])
     columns = passages.start[kept] + shift, passages.end[kept] + shift, passages.text_key[kept], kept
     passages.append(

@@ -24,24 +24,23 @@ _DAY_SECONDS = 86_400
 
 def records_of(indexes: Indexes) -> Iterator[Record]:
     catalog = indexes.catalog
-    passages, parts, links, log = catalog.passages, catalog.parts, catalog.links, catalog.visibility
+    passages, links, log = catalog.passages, catalog.links, catalog.visibility
     yield from (_message_record(catalog, row) for row in range(len(catalog.messages)))
     for row, message in enumerate(catalog.amendments.message.tolist()):
         yield {
             "type": "amendment",
-            "source": catalog.sources.name[catalog.messages.source[message]],
+            "source": catalog.source_of(message),
             "id": catalog.messages.id[message],
             "revision": int(catalog.messages.revision[message]),
             "valid_from": _time_text(catalog.amendments.valid_from[row]),
             "metadata": catalog.metadata(~row),
         }
     for passage, note in catalog.note_rows.items():
-        cited = indexes.graph.parts_of(int(passages.id[passage]))
         yield {
             "type": "note",
             "kind": passages.kind[passage],
             "text": catalog.notes.text[note],
-            "cites": [_pointer(catalog, parts.message[row], parts.start[row], parts.end[row]) for row in cited],
+            "cites": [str(catalog.pointer(*each)) for each in indexes.graph.ranges_of(int(passages.id[passage]))],
             "timestamp": _time_text(catalog.notes.time[note]),
         }
     for row in range(len(links)):
@@ -63,7 +62,7 @@ def _message_record(catalog: Catalog, row: int) -> Record:
     messages, zone = catalog.messages, int(catalog.messages.zone[row])
     return {
         "type": "message",
-        "source": catalog.sources.name[messages.source[row]],
+        "source": catalog.source_of(row),
         "id": messages.id[row],
         "revision": int(messages.revision[row]),
         "position": int(messages.position[row]),
@@ -85,16 +84,12 @@ def _time_text(time: int) -> str | None:
     return moment.isoformat() if moment else None
 
 
-def _pointer(catalog: Catalog, message: int, start: int, end: int) -> str:
-    return str(catalog.pointer(int(message), int(start), int(end)))
-
-
 def _link_end(catalog: Catalog, capsule: int, anchor: int) -> Record:
     """A span goes by its range, since its id changes when its message is cut anew."""
     passages = catalog.passages
     if anchor in catalog.note_rows:
         return {"note": format_id(capsule)}
-    span = _pointer(catalog, passages.message[anchor], passages.start[anchor], passages.end[anchor])
+    span = str(catalog.passage_pointer(anchor))
     return {"span": span} if capsule == passages.id[anchor] else {"span": span, "composite": format_id(capsule)}
 
 

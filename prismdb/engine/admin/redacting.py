@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from prismdb.engine.admin.records import records_of, replay
 from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write.bookmarks import carry_bookmarks
-from prismdb.engine.write.copies import drop_stale_packs
 from prismdb.engine.write.erasure import replace_with_vectors
+from prismdb.engine.write.kept_packs import drop_stale_packs
 from prismdb.engine.write.operations import Operation
 from prismdb.indexes import Indexes
 from prismdb.ingest.redaction import TOOL_ROLES, Redaction, Redactor
@@ -33,25 +33,25 @@ class Redact(Operation[RedactionReport]):
 
     def apply(self, transaction: Transaction, now: int) -> RedactionReport:
         indexes = transaction.scope(self.scope)
-        old, rewrite = indexes.catalog, Rewrite(indexes.catalog, self.strict)
-        records = list(rewrite.records(records_of(indexes)))
-        if rewrite.report.redacted:
+        old, cleaner = indexes.catalog, _Cleaner(indexes.catalog, self.strict)
+        records = list(cleaner.records(records_of(indexes)))
+        if cleaner.report.redacted:
             new = Catalog(self.scope, old.language)
             replay(records, Indexes(new), transaction.settings.span_bytes)
             drop_stale_packs(new)
             carry_bookmarks(old, new)
             replace_with_vectors(transaction, new, indexes.vectors, old.texts.by_key.first(new.passages.text_key))
-        return rewrite.report
+        return cleaner.report
 
 
 def count_credentials(indexes: Indexes, strict: bool) -> RedactionReport:
-    rewrite = Rewrite(indexes.catalog, strict)
-    for _ in rewrite.records(records_of(indexes)):
+    cleaner = _Cleaner(indexes.catalog, strict)
+    for _ in cleaner.records(records_of(indexes)):
         pass
-    return rewrite.report
+    return cleaner.report
 
 
-class Rewrite:
+class _Cleaner:
     """A scope's records as an import would have redacted them, with notes and links moved to the text that is left."""
 
     def __init__(self, catalog: Catalog, strict: bool) -> None:

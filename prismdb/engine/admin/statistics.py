@@ -15,7 +15,7 @@ _MOST_LISTED = 20
 
 def statistics(store: Store, indexes: Indexes, error: str | None) -> dict[str, Any]:
     catalog, left = indexes.catalog, store.backlog(indexes)
-    passages, parts = catalog.passages, catalog.parts
+    passages, parts, hidden = catalog.passages, catalog.parts, catalog.hidden()
     kinds = {SPAN: len(passages) - len(catalog.notes), NOTE: len(catalog.notes)}
     kinds |= {kind: len(np.unique(parts.capsule[parts.kind.equals(kind)])) for kind in COMPOSITE_KINDS}
     return {
@@ -23,7 +23,7 @@ def statistics(store: Store, indexes: Indexes, error: str | None) -> dict[str, A
         "sources": len(catalog.sources),
         "messages": len(catalog.messages) - len(catalog.superseded),
         "revisions": len(catalog.superseded),
-        "hidden": int(np.count_nonzero(catalog.hidden() & (catalog.messages.revision == 1))),
+        "hidden": int(np.count_nonzero(hidden & (catalog.messages.revision == 1))),
         "spans": kinds[SPAN],
         "capsules": sum(kinds.values()),
         "kinds": kinds,
@@ -36,13 +36,8 @@ def statistics(store: Store, indexes: Indexes, error: str | None) -> dict[str, A
         "backlog": asdict(left),
         "error": error if left or left.parked else None,
         "parked": [
-            {
-                "pointer": str(
-                    catalog.pointer(int(passages.message[row]), int(passages.start[row]), int(passages.end[row]))
-                ),
-                "cause": cause,
-            }
+            {"pointer": str(catalog.passage_pointer(row)), "cause": cause}
             for row, cause in list(parked(catalog).items())[:_MOST_LISTED]
-            if not catalog.hidden()[passages.message[row]]
+            if not hidden[passages.message[row]]
         ],
     }

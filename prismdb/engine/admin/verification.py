@@ -75,12 +75,7 @@ def _broken_messages(catalog: Catalog) -> Iterator[str]:
     )
     for row, digest in enumerate(messages.digest.tolist()):
         text = catalog.content(row)
-        address = (
-            catalog.scope,
-            catalog.sources.name[messages.source[row]],
-            messages.id[row],
-            int(messages.revision[row]),
-        )
+        address = (catalog.scope, catalog.source_of(row), messages.id[row], int(messages.revision[row]))
         own = [spans[span] for span in catalog.spans(row)]
         name = f"message {address[2]!r} of {address[1]!r}"
         if key_of(text) != digest:

@@ -18,8 +18,8 @@ from prismdb.storage.schema import Settings
 
 BLANK = text_key("")  # white space has no meaning to embed
 _ATTEMPTS = 2
-_PROSE = 1
-_TURNS = {USER: 0, SYSTEM: 2, TOOL_CALL: 2, TOOL_RESULT: 3}
+_ROLE_RANKS = {USER: 0, SYSTEM: 2, TOOL_CALL: 2, TOOL_RESULT: 3}  # the lowest is embedded first
+_OTHER_ROLES_RANK = 1
 _LEAST_SNAPSHOT_LAG = 2_048
 _SNAPSHOT_LAG_SHARE = 0.02
 
@@ -59,11 +59,12 @@ def unembedded(indexes: Indexes) -> Ints:
 def most_wanted(catalog: Catalog, passages: Ints, count: int) -> Ints:
     """The first to embed: people's words, then other prose, then tools' calls and last their output; newest first."""
     messages, owners = catalog.messages, catalog.passages.message[passages]
-    turns = np.array([_TURNS.get(role, _PROSE) for role in messages.role.values])[messages.role.codes[owners]]
+    by_role = np.array([_ROLE_RANKS.get(role, _OTHER_ROLES_RANK) for role in messages.role.values])
+    ranks = by_role[messages.role.codes[owners]]
     if len(passages) > count:  # which spares most of the sorting
-        soon = turns <= np.partition(turns, count)[count]
-        passages, owners, turns = passages[soon], owners[soon], turns[soon]
-    first: Ints = passages[np.lexsort((-owners, ~messages.time[owners], turns))[:count]]
+        soon = ranks <= np.partition(ranks, count)[count]
+        passages, owners, ranks = passages[soon], owners[soon], ranks[soon]
+    first: Ints = passages[np.lexsort((-owners, ~messages.time[owners], ranks))[:count]]
     return first
 
 

@@ -37,8 +37,8 @@ class ScopeLock:
                 pass
 
     def _await_return(self, indexes: Indexes, timeout: Timeout) -> None:
-        patience = _RELOAD_SECONDS + _RELOAD_PASSAGE_SECONDS * len(indexes.catalog.passages)
-        until = time.monotonic() + min(patience, timeout.left / 2)
+        reload_seconds = _RELOAD_SECONDS + _RELOAD_PASSAGE_SECONDS * len(indexes.catalog.passages)
+        until = time.monotonic() + min(reload_seconds, timeout.left / 2)
         while self.is_being_read(indexes) and time.monotonic() < until:
             self._lock.release()
             time.sleep(_POLL_SECONDS)

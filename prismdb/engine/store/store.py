@@ -24,7 +24,7 @@ from prismdb.storage.locks import Timeout
 from prismdb.storage.log import ScopeState
 from prismdb.storage.schema import Settings
 
-NewHead = Callable[[bool], Head]  # is told whether the file is about to be made
+NewHead = Callable[[bool], Head]  # takes whether the file is about to be made
 
 _KEPT_LOCKS = 2_048
 
@@ -104,7 +104,7 @@ class Store:
 
     @contextmanager
     def reading(self, scope: str, *, lately: bool = False) -> Iterator[Indexes]:
-        """A scope as of the file's last commit, or of one seen `lately`. Unless it has changed, DuckDB is not asked."""
+        """A scope as of the file's last commit; with `lately`, as of the last one that this handle has seen."""
         timeout = self.file.start_timeout()
         with self._lock_of(scope).held(timeout):
             if ((lately and self._signature) or self._is_current()) and (indexes := self._in_memory(scope)):

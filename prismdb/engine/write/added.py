@@ -47,7 +47,7 @@ def report_of(written: Future[Written[Added]]) -> AddReport:
 
 
 def _pointers(results: Sequence[Added]) -> list[Pointer]:
-    """A source may draw on several files, of which only some were read."""
+    """Those of unread files come last, unless the same message was also met in a file that was read."""
     pointers = [pointer for each in results for pointer in each.pointers]
     unread = {(pointer.source, pointer.message): pointer for each in results for pointer in each.unread}
     for pointer in pointers if unread else ():
@@ -56,7 +56,7 @@ def _pointers(results: Sequence[Added]) -> list[Pointer]:
 
 
 def _changes(results: Sequence[Added]) -> list[SourceChange]:
-    """A document is gone before its successor is read."""
+    """A renamed document is first found to be gone, in an earlier commit. Only the rename is reported."""
     changes = dict.fromkeys(change for each in results for change in each.changes)
     renamed = {change.source for change in changes if change.successor}
     return [change for change in changes if not (change.kind == "gone" and change.source in renamed)]

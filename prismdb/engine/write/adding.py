@@ -12,8 +12,8 @@ from prismdb.engine.write import appending
 from prismdb.engine.write.added import Added
 from prismdb.engine.write.appending import MessageAppender, Revision
 from prismdb.engine.write.checking import CheckedMessage, checked_size
-from prismdb.engine.write.copies import without_stale_pack
 from prismdb.engine.write.forgotten import fingerprint, made_up_id
+from prismdb.engine.write.kept_packs import without_stale_pack
 from prismdb.engine.write.operations import Operation
 from prismdb.engine.write.remarking import apply_remarks
 from prismdb.engine.write.repeats import Source

@@ -22,7 +22,7 @@ _OPENING_CHARS = 8_192
 
 @dataclass(frozen=True)
 class Bookmarker:
-    """Under another `source`, a file has not been read; with other `options`, its stamp does not hold."""
+    """Makes an import's bookmarks. They hold only for the same `source`, and a stamp only for the same `options`."""
 
     source: str | None
     options: int
@@ -104,6 +104,6 @@ def _rows_of(indexes: Indexes, key: str) -> Ints:
 
 
 def carry_bookmarks(old: Catalog, new: Catalog) -> None:
-    """Into a copy that was made from records, which leave them out."""
+    """Copy them into a catalog that was made from records, which leave them out."""
     sources = (new.source_rows[name] for name in old.sources.name[old.bookmarks.source])
     new.bookmarks.append(zip(sources, old.bookmarks.file.tolist(), old.bookmarks.state, strict=True))

@@ -6,8 +6,8 @@ import msgpack
 import numpy as np
 
 from prismdb.engine.store.transaction import Transaction
-from prismdb.engine.write.copies import drop_stale_packs
 from prismdb.engine.write.forgotten import fingerprints
+from prismdb.engine.write.kept_packs import drop_stale_packs
 from prismdb.engine.write.rederiving import carry_derived
 from prismdb.indexes.links import Links
 from prismdb.indexes.unlinking import without

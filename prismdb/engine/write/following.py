@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from prismdb.engine.write.appending import append_description, append_note
-from prismdb.engine.write.succession import name_of, note_succession, set_hidden
+from prismdb.engine.write.succession import note_succession, set_hidden
 from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Mask
@@ -44,10 +44,10 @@ def follow_documents(
     )
     indexes.refresh()
     return [
-        *(SourceChange("gone", name_of(catalog, row)) for row in vanished if not was_hidden[row]),
-        *(SourceChange("renamed", name_of(catalog, old), name_of(catalog, new)) for new, old in renamed.items()),
+        *(SourceChange("gone", catalog.source_of(row)) for row in vanished if not was_hidden[row]),
+        *(SourceChange("renamed", catalog.source_of(old), catalog.source_of(new)) for new, old in renamed.items()),
         *(
-            SourceChange("returned", name_of(catalog, row))
+            SourceChange("returned", catalog.source_of(row))
             for row in returned
             if was_hidden[row] and not (by_user[row] or row in renamed)
         ),
@@ -80,8 +80,8 @@ def _with_hidden_text(catalog: Catalog, rows: Sequence[int], by_user: Mask, firs
 def _inherit(indexes: Indexes, old: int, new: int) -> None:
     """Its description, and if the text is the same, its notes."""
     catalog, messages = indexes.catalog, indexes.catalog.messages
-    append_description(indexes, name_of(catalog, new), catalog.description(int(messages.source[old])))
-    note_succession(indexes, name_of(catalog, new), name_of(catalog, old))
+    append_description(indexes, catalog.source_of(new), catalog.description(int(messages.source[old])))
+    note_succession(indexes, catalog.source_of(new), catalog.source_of(old))
     if messages.digest[old] == messages.digest[new] and len(catalog.notes):
         _copy_notes(indexes, old, new)
 

@@ -43,7 +43,7 @@ def fingerprints(catalog: Catalog, erased: Mask) -> dict[int, int]:
     """Each with a hash of the scope's name, by which they can be told from other scopes' once it is gone."""
     messages, found, is_replaced = catalog.messages, [], catalog.hidden(by_import=True)
     for row in np.flatnonzero(erased).tolist():
-        source, digest = (catalog.scope, catalog.sources.name[messages.source[row]]), int(messages.digest[row])
+        source, digest = (catalog.scope, catalog.source_of(row)), int(messages.digest[row])
         found += [fingerprint(*source, messages.id[row], each) for each in (None, digest)]
         if is_replaced[row]:
             found.append(fingerprint_of_replaced(*source, messages.id[row]))

@@ -141,7 +141,7 @@ class ImportMessages(AddMessages):
         return result._replace(hidden=hidden, changes=changes, unread=unread)
 
     def _forget_anew(self, transaction: Transaction, catalog: Catalog) -> None:
-        """Under their new addresses too, or a copy of the file at another path would bring them back."""
+        """Note forgotten messages under their new addresses too, or a copy of the file would bring them back."""
         forgotten = {} if self.revive else transaction.forgotten
         barred = ((new.source, new.id or "") for new in self.messages if self._was_forgotten_formerly(new, forgotten))
         hashes = {fingerprint(self.scope, *address) for address in barred if catalog.latest(*address) is None}

@@ -35,17 +35,17 @@ def supersede_messages(indexes: Indexes, formers: Mapping[Address, Address], old
     hidden: dict[tuple[int, int], None] = {}
     for new, old in (pair for pair in pairs if by_user[pair[1]]):
         source = int(catalog.messages.source[new])
-        is_whole = catalog.messages.id[old] == DOCUMENT_ID or catalog.hides(name_of(catalog, old))
+        is_whole = catalog.messages.id[old] == DOCUMENT_ID or catalog.hides(catalog.source_of(old))
         hidden[source, -1 if is_whole and source >= old_sources else int(catalog.messages.first_revision[new])] = None
     catalog.visibility.append([(*target, True, False) for target in hidden])
-    for new_name, old_name in dict.fromkeys((name_of(catalog, new), name_of(catalog, old)) for new, old in pairs):
+    for new_name, old_name in dict.fromkeys((catalog.source_of(new), catalog.source_of(old)) for new, old in pairs):
         note_succession(indexes, new_name, old_name)
     indexes.refresh()
     return _superseded(indexes, [old for _, old in pairs if catalog.messages.id[old] != DOCUMENT_ID])
 
 
 def supersede_raw_copies(indexes: Indexes, copies: Sequence[RawCopy]) -> list[SourceChange]:
-    """Unless the file has been replaced by another, or cut at its start: then the copy has words that it lacks."""
+    """Hide each copy, unless its file now starts differently: then the copy has words that the file lacks."""
     catalog = indexes.catalog
     stored = ((catalog.latest(copy.source, DOCUMENT_ID), copy.head) for copy in copies)
     rows = [row for row, head in stored if row is not None and _open_alike(catalog.content(row), head)]
@@ -60,11 +60,11 @@ def _open_alike(text: str, head: bytes) -> bool:
 
 def _superseded(indexes: Indexes, rows: Sequence[int]) -> list[SourceChange]:
     set_hidden(indexes, rows, hidden=True, by_import=True)
-    return [SourceChange("superseded", name) for name in dict.fromkeys(name_of(indexes.catalog, row) for row in rows)]
+    return [SourceChange("superseded", name) for name in dict.fromkeys(indexes.catalog.source_of(row) for row in rows)]
 
 
 def note_succession(indexes: Indexes, successor: str, predecessor: str) -> None:
-    """By a hash, so that the name of one that is erased does not stay."""
+    """Record that one source replaces another. A hash stands for the name, which an erasure must not leave."""
     replaced = {*_replaced(indexes.catalog, indexes.catalog.source_rows[successor]), key_of(predecessor)}
     append_description(indexes, successor, Description(None, {REPLACES: sorted(replaced)}))
 
@@ -89,8 +89,3 @@ def set_hidden(indexes: Indexes, rows: Iterable[int], hidden: bool, by_import: b
     if new := [(int(messages.source[row]), int(messages.first_revision[row]), hidden, by_import) for row in rows]:
         indexes.catalog.visibility.append(new)
         indexes.refresh()
-
-
-def name_of(catalog: Catalog, row: int) -> str:
-    """That of a message's source."""
-    return str(catalog.sources.name[int(catalog.messages.source[row])])

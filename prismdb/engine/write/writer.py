@@ -2,10 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -42,10 +42,8 @@ class _Committed(NamedTuple):
 
 
 class Writer:
-    def __init__(
-        self, store: Store, maintenance: Maintenance, embedder: CurrentEmbedder, clock: Callable[[], datetime]
-    ) -> None:
-        self._store, self._maintenance, self._embedder, self._clock = store, maintenance, embedder, clock
+    def __init__(self, store: Store, maintenance: Maintenance, embedder: CurrentEmbedder) -> None:
+        self._store, self._maintenance, self._embedder = store, maintenance, embedder
         self.start_over()
 
     def start_over(self) -> None:
@@ -135,7 +133,7 @@ class Writer:
     def _apply(
         self, operations: Sequence[Operation[Any]], embedded: dict[str, Embedded], transaction: Transaction
     ) -> tuple[list[Any], dict[str, Embedded]]:
-        now = to_micros(self._clock())
+        now = to_micros(datetime.now(UTC))
         results = [operation.apply(transaction, now) for operation in operations]
         if self._maintenance.automatic:
             embedded = {scope: self._complete(transaction, scope, each) for scope, each in embedded.items()}

@@ -28,7 +28,7 @@ def without_stale_pack(catalog: Catalog, packed: bytes) -> bytes:
 
 
 def drop_stale_packs(catalog: Catalog) -> None:
-    """In a catalog that is not stored yet."""
+    """Changes rows in place, so the catalog must not be stored yet."""
     details = catalog.messages.details
     for row in np.flatnonzero([_MARK in packed for packed in details]).tolist():
         details[row] = without_stale_pack(catalog, details[row])
