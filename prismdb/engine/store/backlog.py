@@ -48,7 +48,10 @@ def unembedded(indexes: Indexes) -> Ints:
         waiting = (~catalog.embedded).nonzero()[0]
         rows: Ints = waiting[catalog.passages.text_key[waiting] != BLANK]
         if len(rows) and len(catalog.visibility):
-            rows = rows[~catalog.hidden()[catalog.passages.message[rows]]]
+            hidden, parts = catalog.hidden(), catalog.parts
+            rows = rows[~hidden[catalog.passages.message[rows]]]
+            if len(catalog.notes):  # a note is hidden with anything that it cites
+                rows = rows[~np.isin(catalog.passages.id[rows], parts.capsule[hidden[parts.message]])]
         if len(rows) and len(catalog.failures):
             rows = rows[~np.isin(rows, list(parked(catalog)))]
         return rows

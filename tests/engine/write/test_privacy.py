@@ -197,6 +197,15 @@ def test_hidden_text_never_reaches_the_embedder(db, embedder):
     assert embedder.seen == ["Plain."]
 
 
+def test_a_note_is_not_embedded_while_its_second_source_is_hidden(path, embedder):
+    with prismdb.open(path, embedder=embedder, maintenance="manual") as db:
+        db.add_capsule("On both.", cites=[db.add(text, source=text).pointers[0] for text in ("Open.", "Secret.")])
+        db.hide(source="Secret.")
+        assert db.maintain().done and not {"On both.", "Secret."} & set(embedder.seen)
+        db.unhide(source="Secret.")
+        assert db.maintain().done and "On both." in embedder.seen
+
+
 def test_a_source_stays_hidden_when_its_last_message_is_forgotten(db, tmp_path):
     db.add(CHAT[0], source="chat")
     db.hide(source="chat")
