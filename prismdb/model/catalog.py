@@ -191,6 +191,10 @@ class Catalog:
         name: str = self.sources.name[self.messages.source.item(message)]
         return name
 
+    def own_time(self, message: int) -> int | None:
+        """Its date, unless that is only when it was stored."""
+        return None if self.messages.stamped[message] else self.messages.time.item(message)
+
     def message_ids(self, source: int) -> Mapping[str, int]:
         """Each with the row of its newest revision."""
         return self._latest[source]

@@ -11,6 +11,7 @@ Instant = datetime | date | str | int | float
 UNKNOWN_TIME = -(2**62)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_DAY_MICROS = 86_400_000_000
 
 # A message's zone is its offset in seconds ahead of UTC, or one of these, which no offset can be.
 AS_WRITTEN = 100_000  # a date or a clock's reading with no zone, held as if it were UTC
@@ -75,6 +76,11 @@ def _is_fixed(zone: tzinfo) -> bool:
 def to_micros(moment: datetime) -> int:
     """A clock's reading, which has no zone, is held as if it were UTC."""
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
+
+
+def has_time_of_day(micros: int | None) -> bool:
+    """Unlike an unknown time or a bare date, it tells a message from others with the same words."""
+    return micros is not None and micros != UNKNOWN_TIME and micros % _DAY_MICROS != 0
 
 
 def from_micros(micros: int) -> datetime | None:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from prismdb.engine.write.appending import append_description, append_note
+from prismdb.engine.write.appending import append_description
+from prismdb.engine.write.moving_notes import move_notes
 from prismdb.engine.write.succession import note_succession, set_hidden
 from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
@@ -36,7 +37,8 @@ def follow_documents(
         catalog, arrivals, missing, _documents(catalog, (each.source for each in gone if not each.was_gone))
     )
     for new, old in renamed.items():
-        _inherit(indexes, old, new)
+        _inherit_description(indexes, old, new)
+    move_notes(indexes, {old: [new] for new, old in renamed.items()})
     if folder:
         renamed = _with_hidden_text(catalog, [row for row in seen if row >= first_new], by_user, first_new) | renamed
     catalog.visibility.append(
@@ -77,19 +79,7 @@ def _with_hidden_text(catalog: Catalog, rows: Sequence[int], by_user: Mask, firs
     return {row: by_digest[digests[row]] for row in rows if digests[row] in by_digest and not by_user[row]}
 
 
-def _inherit(indexes: Indexes, old: int, new: int) -> None:
-    """Its description, and if the text is the same, its notes."""
+def _inherit_description(indexes: Indexes, old: int, new: int) -> None:
     catalog, messages = indexes.catalog, indexes.catalog.messages
     append_description(indexes, catalog.source_of(new), catalog.description(int(messages.source[old])))
     note_succession(indexes, catalog.source_of(new), catalog.source_of(old))
-    if messages.digest[old] == messages.digest[new] and len(catalog.notes):
-        _copy_notes(indexes, old, new)
-
-
-def _copy_notes(indexes: Indexes, old: int, new: int) -> None:
-    catalog, parts, notes = indexes.catalog, indexes.catalog.parts, indexes.catalog.notes
-    ids = catalog.passages.id[notes.passage]
-    for note in np.flatnonzero(np.isin(ids, parts.capsule[parts.message == old])).tolist():
-        ranges = np.c_[parts.message, parts.start, parts.end][indexes.graph.parts_of(int(ids[note]))].tolist()
-        cites = [catalog.pointer(new if message == old else message, start, end) for message, start, end in ranges]
-        append_note(indexes, catalog.passages.kind[notes.passage[note]], notes.text[note], cites, int(notes.time[note]))

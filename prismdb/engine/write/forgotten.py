@@ -1,11 +1,15 @@
 """The hashes that keep forgotten messages from coming back."""
 
+import re
+from collections.abc import Iterator
+
 import numpy as np
 
 from prismdb.model.capsule import key_of, scope_hash
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Mask
 from prismdb.model.message import DOCUMENT_ID
+from prismdb.model.times import has_time_of_day
 
 
 def made_up_id(position: int, role: str, digest: int) -> str:
@@ -23,9 +27,16 @@ def fingerprint_of_words(scope: str, source: str, role: str, text: str, time: in
     return key_of("forgotten words", scope, source, role, text.strip(), time)
 
 
-def fingerprint_in_folder(scope: str, prefix: str, digest: int) -> int:
-    """By this a document is known when it comes back to a folder under another name."""
-    return key_of("forgotten in a folder", scope, prefix, digest)
+def fingerprint_in_folder(scope: str, prefix: str, identity: int) -> int:
+    """By this a message is known when its file comes back to a folder under another name."""
+    return key_of("forgotten in a folder", scope, prefix, identity)
+
+
+def identity_of(message_id: str, role: str, speaker: str | None, digest: int, time: int | None) -> int | None:
+    """What tells a message from all others without its source. A turn's words alone do not: they may be said again."""
+    if message_id == DOCUMENT_ID:
+        return digest
+    return key_of(role, speaker, digest, time) if has_time_of_day(time) else None
 
 
 def fingerprint_of_replaced(scope: str, source: str, message_id: str) -> int:
@@ -41,16 +52,22 @@ def fingerprints_in_any_chat(scope: str, source: str, message_id: str, speaker: 
 
 def fingerprints(catalog: Catalog, erased: Mask) -> dict[int, int]:
     """Each with a hash of the scope's name, by which they can be told from other scopes' once it is gone."""
-    messages, found, is_replaced = catalog.messages, [], catalog.hidden(by_import=True)
-    for row in np.flatnonzero(erased).tolist():
-        source, digest = (catalog.scope, catalog.source_of(row)), int(messages.digest[row])
-        found += [fingerprint(*source, messages.id[row], each) for each in (None, digest)]
-        if is_replaced[row]:
-            found.append(fingerprint_of_replaced(*source, messages.id[row]))
-        found += fingerprints_in_any_chat(*source, messages.id[row], messages.name[row])
-        if messages.id[row] == DOCUMENT_ID:
-            prefixes = (source[1][: at + 1] for at, character in enumerate(source[1]) if character == "/")
-            found += [fingerprint_in_folder(catalog.scope, prefix, digest) for prefix in prefixes]
-        times = [None] if messages.stamped[row] else [None, int(messages.time[row])]
-        found += [fingerprint_of_words(*source, messages.role[row], catalog.content(row), time) for time in times]
-    return dict.fromkeys(found, scope_hash(catalog.scope))
+    is_replaced, owner = catalog.hidden(by_import=True), scope_hash(catalog.scope)
+    rows = np.flatnonzero(erased).tolist()
+    return {each: owner for row in rows for each in _fingerprints_of(catalog, row, is_replaced[row])}
+
+
+def _fingerprints_of(catalog: Catalog, row: int, is_replaced: bool) -> Iterator[int]:
+    messages, scope, source = catalog.messages, catalog.scope, catalog.source_of(row)
+    message_id, role, speaker = messages.id[row], messages.role[row], messages.name[row]
+    digest, time = int(messages.digest[row]), catalog.own_time(row)
+    yield from (fingerprint(scope, source, message_id, each) for each in (None, digest))
+    yield from (fingerprint_of_words(scope, source, role, catalog.content(row), each) for each in {None, time})
+    yield from fingerprints_in_any_chat(scope, source, message_id, speaker)
+    if is_replaced:
+        yield fingerprint_of_replaced(scope, source, message_id)
+    # A replaced turn lives on in its successor, which must not be kept out.
+    if (message_id == DOCUMENT_ID or not is_replaced) and (
+        identity := identity_of(message_id, role, speaker, digest, time)
+    ):
+        yield from (fingerprint_in_folder(scope, source[: each.end()], identity) for each in re.finditer("/", source))

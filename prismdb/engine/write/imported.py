@@ -13,12 +13,14 @@ from prismdb.engine.write.added import Added
 from prismdb.engine.write.adding import AddMessages, changed_keys
 from prismdb.engine.write.appending import Revision
 from prismdb.engine.write.checking import CheckedMessage
+from prismdb.engine.write.copied_chats import hide_copies
 from prismdb.engine.write.following import follow_documents
 from prismdb.engine.write.forgotten import (
     fingerprint,
     fingerprint_in_folder,
     fingerprint_of_replaced,
     fingerprints_in_any_chat,
+    identity_of,
 )
 from prismdb.engine.write.remarking import unread_rows
 from prismdb.model.capsule import scope_hash
@@ -114,8 +116,8 @@ class ImportMessages(AddMessages):
         yield from fingerprints_in_any_chat(self.scope, new.source, message_id, new.name)
         if "#" in message_id:  # a piece goes with the message that it was cut from
             yield fingerprint(self.scope, new.source, message_id.partition("#")[0])
-        if self.folder and message_id == DOCUMENT_ID:
-            yield fingerprint_in_folder(self.scope, self.folder.prefix, new.digest)
+        if self.folder and (identity := identity_of(message_id, new.role, new.name, new.digest, new.time)):
+            yield fingerprint_in_folder(self.scope, self.folder.prefix, identity)
 
     def _was_forgotten_formerly(self, new: CheckedMessage, forgotten: Container[int]) -> bool:
         if not new.former or fingerprint(self.scope, *new.former) not in forgotten:
@@ -126,6 +128,7 @@ class ImportMessages(AddMessages):
         indexes = transaction.scope(self.scope)
         catalog, log = indexes.catalog, indexes.catalog.visibility
         old_messages, old_sources, old_log = len(catalog.messages), len(catalog.sources), len(log)
+        old_bookmarks = len(catalog.bookmarks)
         result = super().apply(transaction, now)
         self._forget_anew(transaction, catalog)
 
@@ -135,6 +138,7 @@ class ImportMessages(AddMessages):
             *succession.supersede_messages(indexes, formers, old_sources),
             *succession.supersede_raw_copies(indexes, self.raw_copies),
             *follow_documents(indexes, self.folder, old_messages, [*result.pointers, *unread]),
+            *(hide_copies(indexes, self.folder.prefix, old_messages, old_bookmarks) if self.folder else ()),
         ]
         hid = log.message[old_log:][(log.hidden[old_log:] & log.by_import[old_log:]) == 1]
         hidden = int(np.count_nonzero(~catalog.hidden(by_import=False)[hid])) if len(hid) else 0

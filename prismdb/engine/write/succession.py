@@ -1,6 +1,7 @@
 """Stored text that an import replaces, since its file is now read better.
 
-An import hides it. It is erased when anything is that replaced it, and what the user hid stays hidden.
+The old text is hidden, and its notes move to the new. Erasing any of the new text erases the old too, and what the
+user hid stays hidden.
 """
 
 import re
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from prismdb.engine.write.appending import append_description
+from prismdb.engine.write.moving_notes import move_notes
 from prismdb.indexes import Indexes
 from prismdb.model.capsule import key_of
 from prismdb.model.catalog import Catalog, Description
@@ -41,7 +43,7 @@ def supersede_messages(indexes: Indexes, formers: Mapping[Address, Address], old
     for new_name, old_name in dict.fromkeys((catalog.source_of(new), catalog.source_of(old)) for new, old in pairs):
         note_succession(indexes, new_name, old_name)
     indexes.refresh()
-    return _superseded(indexes, [old for _, old in pairs if catalog.messages.id[old] != DOCUMENT_ID])
+    return _superseded(indexes, {old: [new] for new, old in pairs if catalog.messages.id[old] != DOCUMENT_ID})
 
 
 def supersede_raw_copies(indexes: Indexes, copies: Sequence[RawCopy]) -> list[SourceChange]:
@@ -50,7 +52,14 @@ def supersede_raw_copies(indexes: Indexes, copies: Sequence[RawCopy]) -> list[So
     stored = ((catalog.latest(copy.source, DOCUMENT_ID), copy.head) for copy in copies)
     rows = [row for row, head in stored if row is not None and _open_alike(catalog.content(row), head)]
     by_import = catalog.hidden(by_import=True) if rows else ()
-    return _superseded(indexes, [row for row in rows if not by_import[row]])
+    return _superseded(indexes, {row: _successors(catalog, row) for row in rows if not by_import[row]})
+
+
+def _successors(catalog: Catalog, raw_copy: int) -> list[int]:
+    """The messages that were read from its file. Only notes need them."""
+    name = key_of(catalog.source_of(raw_copy))
+    sources = [each for each in catalog.description_rows if len(catalog.notes) and name in _replaced(catalog, each)]
+    return [row for source in sources for row in catalog.message_ids(source).values() if row != raw_copy]
 
 
 def _open_alike(text: str, head: bytes) -> bool:
@@ -58,9 +67,10 @@ def _open_alike(text: str, head: bytes) -> bool:
     return _NOT_COMPARED.sub(b"", head).startswith(_NOT_COMPARED.sub(b"", opening))
 
 
-def _superseded(indexes: Indexes, rows: Sequence[int]) -> list[SourceChange]:
-    set_hidden(indexes, rows, hidden=True, by_import=True)
-    return [SourceChange("superseded", name) for name in dict.fromkeys(indexes.catalog.source_of(row) for row in rows)]
+def _superseded(indexes: Indexes, successors: Mapping[int, Sequence[int]]) -> list[SourceChange]:
+    set_hidden(indexes, successors, hidden=True, by_import=True)
+    move_notes(indexes, successors)
+    return [SourceChange("superseded", name) for name in dict.fromkeys(map(indexes.catalog.source_of, successors))]
 
 
 def note_succession(indexes: Indexes, successor: str, predecessor: str) -> None:

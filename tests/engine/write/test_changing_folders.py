@@ -311,3 +311,97 @@ def test_a_file_that_came_alone_or_lies_in_the_cloud_is_not_gone(db, notes):
     db.add_file(notes)
     (notes / "todo.txt").rename(notes / ".todo.txt.icloud")
     assert not db.add_file(notes).changes and len(db.sources()) == 3
+
+
+def cited(db, word):
+    """For each note with that word, what it cites."""
+    notes = [hit for hit in db.search(word, mode="text") if hit.kind == "note"]
+    return [[db.resolve(pointer) for pointer in note.pointers] for note in notes]
+
+
+@pytest.mark.parametrize("source", [None, "mine"])
+def test_notes_on_a_raw_copy_move_to_its_messages_and_are_erased_with_those(db, tmp_path, source):
+    text = CHAT + "26/04/2024, 08:00 - Ada: Do not feed him.\nReally: not.\n"
+    (file := tmp_path / "chat.txt").write_text(text)
+    [whole] = db.add_file(file, format="text", source=source).pointers
+    db.add_capsule("Alpha.", cites=whole.with_range(text.index("vet"), text.index(" at nine")))
+    db.add_capsule("Beta.", cites=whole)
+    db.add_capsule("Gamma.", cites=whole.with_range(text.index("26/04"), text.index(": not")))
+    last = db.add_file(file, source=source, group_messages=1).pointers[-1]
+    assert cited(db, "alpha") == [["vet is"]]
+    assert cited(db, "beta") == [["The vet is at nine.", "Do not feed him.", "Do not feed him.\nReally: not."]]
+    assert cited(db, "gamma") == [["Do not feed him.\nReally"]]
+    db.forget(source=last.source, message=last.message)
+    assert [len(cited(db, word)) for word in ("alpha", "beta", "gamma")] == [1, 0, 0] and db.verify().ok
+
+
+def test_a_note_on_the_headers_of_a_raw_mail_moves_to_the_mail(db, tmp_path):
+    (file := tmp_path / "vet.eml").write_text(MAIL)
+    db.add_capsule("Alpha.", cites=db.add_file(file, format="text").pointers[0].with_range(0, 27))
+    assert cited(db, "alpha") == [["From: Ada <ada@example.com>"]]
+    [mail] = db.add_file(file).pointers
+    assert cited(db, "alpha") == [[db.resolve(mail)]]
+
+
+def test_a_note_follows_old_messages_over_many_commits_and_is_forgotten_with_its_originals(db, tmp_path):
+    old = db.add_file(file := telegram(tmp_path / "result.json", 1, 2, 3, 4), format="messages").pointers
+    db.add_capsule("Alpha.", cites=old)
+    db.add_file(file, group_messages=1)
+    assert cited(db, "alpha") == [["Word 1.", "Word 2.", "Word 3.", "Word 4."]]
+    assert db.stats()["kinds"]["note"] == 5  # one more for each commit, and not twice as many
+    db.forget_note(db.search("alpha", mode="text")[0].id)
+    assert db.stats()["kinds"]["note"] == 0
+
+
+def test_a_note_follows_a_document_that_is_renamed_and_edited_if_its_words_are_still_there(load, db, notes):
+    whole = db.messages(load.prefix + "home/lease.md")[0].pointer
+    for word, clause in [("Alpha.", "Clause 3 of"), ("Beta.", "Clause 5 of")]:
+        db.add_capsule(word, cites=whole.with_range(LEASE.index(clause), LEASE.index(clause) + len(clause)))
+    (notes / "home" / "lease.md").unlink()
+    (notes / "flat.md").write_text("# Flat\n\n" + LEASE.replace("Clause 5 ", "Part 5 "))
+    load()
+    assert (cited(db, "alpha"), cited(db, "beta")) == ([["Clause 3 of"]], [])
+
+
+def write_chat(file, texts, timed=False):
+    rows = (f"Ada,{text}" + f",2024-04-25 09:{minute:02}" * timed for minute, text in enumerate(texts))
+    file.write_text("\n".join(["speaker,text" + ",time" * timed, *rows]))
+
+
+@pytest.mark.parametrize(("timed", "turns", "gained"), [(False, 3, 0), (False, 10, 10), (True, 2, 5)])
+def test_what_the_user_hid_of_a_chat_stays_hidden_under_another_name(load, db, notes, embedder, timed, turns, gained):
+    write_chat(notes / "a.csv", [f"Secret {n}" for n in range(turns)], timed)
+    write_chat(notes / "b.csv", ["Open", "Secret words"], timed)
+    load()
+    db.hide(source=load.prefix + "a.csv")
+    db.hide(source=load.prefix + "b.csv", message=db.messages(load.prefix + "b.csv")[1].pointer.message)
+    (notes / "a.csv").unlink()
+    write_chat(notes / "home" / "c.csv", [f"Secret {n}" for n in range(turns + gained)], timed)
+    shutil.copy(notes / "b.csv", notes / "d.csv")
+    embedder.seen.clear()
+    load(group_messages=4)
+    assert load.changes == [("renamed", "a.csv", "home/c.csv")]
+    assert not db.search("secret", mode="text") and "Secret" not in repr(embedder.seen)
+    assert [message.content for message in db.messages(load.prefix + "d.csv")] == ["Open"]
+
+
+def test_a_hidden_chat_hides_neither_one_that_opens_alike_nor_a_copy_that_was_already_there(load, db, notes):
+    greeting = ["Hello", "How can I help?"]
+    for name in ("a.csv", "b.csv"):
+        write_chat(notes / name, greeting)
+    load()
+    db.hide(source=load.prefix + "a.csv")
+    write_chat(notes / "b.csv", [*greeting, "Bye"])
+    write_chat(notes / "c.csv", [*greeting, "Where is my parcel?"])
+    load()
+    assert [len(db.messages(load.prefix + name)) for name in ("b.csv", "c.csv")] == [3, 3]
+
+
+def test_a_forgotten_chat_with_times_stays_out_under_another_name(load, db, notes):
+    write_chat(notes / "a.csv", ["Secret", "Yes"], timed=True)
+    load()
+    db.forget_source(load.prefix + "a.csv")
+    (notes / "a.csv").unlink()
+    write_chat(notes / "home" / "b.csv", ["Secret", "Yes", "Yes"], timed=True)
+    assert [skip.reason for skip in load().skips] == ["forgotten earlier"] * 2
+    assert [message.timestamp.minute for message in db.messages(load.prefix + "home/b.csv")] == [2]
