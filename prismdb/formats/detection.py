@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 
 from prismdb.formats.api import chat
-from prismdb.formats.api.blocks import as_record
+from prismdb.formats.api.blocks import fields_of
 from prismdb.formats.assistants import chatgpt, claude_ai
-from prismdb.formats.coding_agents import reading
+from prismdb.formats.coding_agents import reading as agents
 from prismdb.formats.common.containers import READ_ERRORS
-from prismdb.formats.common.entry import Entry, Reader, UnreadableError
+from prismdb.formats.common.entry import Entry, Reader, UnreadableError, lazy_reader
 from prismdb.formats.common.records import looks_like_json, peek
-from prismdb.formats.documents import document, shapes
+from prismdb.formats.documents import reading as documents
+from prismdb.formats.documents import shapes
 from prismdb.formats.messengers import reading as messengers
 from prismdb.formats.tables import table
 from prismdb.formats.tables.layout import has_known_header
@@ -21,43 +21,24 @@ from prismdb.model.message import Found, Skipped
 
 ANY_AGENT = "agent-log"
 
-
-def _read_with(module: str, entry: Entry) -> Iterator[Found]:
-    """These parsers are slow to load, and a hook imports a log at every turn."""
-    reader: Reader = import_module(f"prismdb.formats.{module}").read
-    return reader(entry)
-
-
 FORMATS: dict[str, Reader] = {
     "messages": chat.read,
     "openai": chat.read,
     "anthropic": chat.read,
     "chatgpt": chatgpt.read,
     "claude": claude_ai.read,
-    **{agent: partial(reading.read, agent) for agent in reading.AGENTS},
-    ANY_AGENT: reading.read_any,
+    **{agent: partial(agents.read, agent) for agent in agents.AGENTS},
+    ANY_AGENT: agents.read_any,
     **messengers.READERS,
-    "mail": partial(_read_with, "mail.reading"),
+    "mail": lazy_reader("mail.reading"),
     "csv": table.read,
-    "text": document.read_text,
-    "markdown": partial(_read_with, "documents.markdown"),
-    "html": partial(_read_with, "documents.webpage"),
-    "pdf": partial(_read_with, "documents.pdf"),
-    "docx": partial(_read_with, "documents.word"),
-    "webvtt": partial(_read_with, "documents.transcript"),
-    "srt": partial(_read_with, "documents.subtitles"),
+    **documents.READERS,
 }
 SUFFIXES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
-    **dict.fromkeys((".txt", ".text", ".log", ".rst", ".adoc", ".org"), "text"),
-    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".eml", ".mbox", ".mbx"), "mail"),
-    ".pdf": "pdf",
-    ".docx": "docx",
-    ".vtt": "webvtt",
-    ".srt": "srt",
+    **documents.SUFFIXES,
 }
 
 _EXPORTS = (
@@ -77,7 +58,7 @@ def is_known_kind(entry: Entry) -> bool:
 
 
 def detect(entry: Entry) -> Reader:
-    if agent := reading.bookmarked_agent(entry):
+    if agent := agents.bookmarked_agent(entry):
         return FORMATS[agent]
     by_suffix = SUFFIXES.get(entry.suffix)
     if entry.size and by_suffix not in ("json", "csv", "markdown", "html"):
@@ -113,15 +94,15 @@ def _json_reader(entry: Entry) -> Reader:
     first = None
     for record in peek(entry):
         first = first or record
-        fields = as_record(record.value, "a record") if isinstance(record.value, dict) else {}
+        fields = fields_of(record.value)
         if fields.get("type") == "prismdb":  # its records span scopes, and include hidden messages
             raise UnreadableError("a prismdb export", "use `restore` to read it")
         for recognises, read in _EXPORTS:
             if recognises(fields):
                 return read
-        if agent := reading.agent_of(fields):
+        if agent := agents.agent_of(fields):
             return FORMATS[agent]
-        if "agent-transcripts" in entry.path.parts and reading.AGENTS["cursor"].resembles(fields):
+        if "agent-transcripts" in entry.path.parts and agents.AGENTS["cursor"].resembles(fields):
             return FORMATS["cursor"]
         if chat.recognises(record.value, entry.job.columns):
             return chat.read
@@ -131,5 +112,6 @@ def _json_reader(entry: Entry) -> Reader:
     shape = f"has the keys {list(first.value)!r:.160}" if isinstance(first.value, dict) else "is not an object"
     raise UnreadableError(
         "unknown JSON shape",
-        f"its first record {shape}; give messages with 'role' and 'content', or a chat export",
+        f"its first record {shape}; give messages with 'role' and 'content' or a chat export, "
+        "or name the format 'text' to store it as a document",
     )

@@ -29,7 +29,7 @@ from prismdb.model.remarks import Abandoned, Bookmark, RawCopy, Unread
 _PROGRESS_STEPS = 1000
 _PATH = re.compile(r"[^\0\ud800-\udc7f\udd00-\udfff]+")  # the other surrogates stand for bytes of a file's name
 _DATABASE_SUFFIXES = (".prism", ".wal")
-_HEAD_BYTES = 4_096
+_COMPARED_BYTES = 4_096
 _NO_MESSAGES = "no messages"
 _NOT_A_CONVERSATION = "not one of the export's conversations"
 
@@ -121,8 +121,7 @@ class _Import:
                     found = source, replace(message, content=content)
             yield found
         if may_be_raw:
-            with entry.open() as stream:
-                yield RawCopy(entry.source, stream.read(_HEAD_BYTES))
+            yield RawCopy(entry.source, entry.head[:_COMPARED_BYTES])
 
     def _folder(self, entry: Entry, listing: list[Member | Skipped]) -> Iterator[Found]:
         if self._earlier and self._format != ANY_AGENT:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from prismdb.formats.api import langchain
-from prismdb.formats.api.blocks import Record, as_record, is_block_type, optional_text
+from prismdb.formats.api.blocks import Record, as_record, fields_of, is_block_type, optional_text
 from prismdb.formats.api.messages import Conversation
 from prismdb.formats.api.shapes import standard_record, wrapped_items
 from prismdb.formats.api.tool_turns import as_tool_turn, paired
@@ -94,7 +94,7 @@ class _Splitter:
 
     def _source_of(self, record: Located) -> str:
         """A response continues the file's conversation. A list of messages is a conversation of its own."""
-        fields = as_record(record.value, "a record") if isinstance(record.value, dict) else {}
+        fields = fields_of(record.value)
         if record.is_whole_file or any(key in fields for key in ("choices", "output", "candidates")):
             return self._entry.source
         named = _by_field(fields, {})

@@ -97,8 +97,7 @@ def _lines(entry: Entry, offset: int = 0) -> Iterator[bytes]:
 
 
 def _opening(entry: Entry) -> bytes:
-    with entry.open() as stream:
-        return stream.read(_CHECKED_BYTES).removeprefix(codecs.BOM_UTF8)
+    return entry.head[:_CHECKED_BYTES].removeprefix(codecs.BOM_UTF8)
 
 
 def _has_lines(entry: Entry) -> bool:

@@ -85,10 +85,7 @@ def open_file(path: Path) -> IO[bytes]:
 
 def is_archive(entry: Entry) -> bool:
     """Office files are zips too, and are not taken for one."""
-    if entry.suffix:
-        return entry.suffix == ".zip"
-    with entry.open() as stream:
-        return stream.read(4) == b"PK\x03\x04"
+    return entry.suffix == ".zip" if entry.suffix else entry.head.startswith(b"PK\x03\x04")
 
 
 @contextmanager

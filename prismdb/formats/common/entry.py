@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import PurePath, PurePosixPath
 from typing import IO, Any, Protocol
 
@@ -13,6 +14,7 @@ from prismdb.model.message import Found
 WHOLE_FILE_BYTES = 512 * 2**20
 STREAMED_FROM_BYTES = 16 * 2**20
 _OPENING_BYTES = 2**20
+_HEAD_BYTES = 65_536
 
 
 class UnreadableError(InputError):
@@ -63,14 +65,23 @@ class Entry:
     def is_large(self) -> bool:
         return self.size >= STREAMED_FROM_BYTES
 
-    @cached_property
-    def text(self) -> str:
+    def contents(self) -> bytes:
         if self.size > WHOLE_FILE_BYTES:
             raise UnreadableError(
                 "file too large", f"it has {self.size:,} bytes and the limit is {WHOLE_FILE_BYTES:,}; split it"
             )
         with self.open() as stream:
-            return _text_of(stream.read(self.size))
+            return stream.read(self.size)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes, which tell a binary format."""
+        with self.open() as stream:
+            return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def text(self) -> str:
+        return _text_of(self.contents())
 
     @cached_property
     def opening(self) -> str:
@@ -95,6 +106,11 @@ class Entry:
 class Reader(Protocol):
     def __call__(self, entry: Entry, /) -> Iterator[Found]:
         """Each message with its source, and each record left out. Raises `UnreadableError` before the first."""
+
+
+def lazy_reader(module: str) -> Reader:
+    """A module's `read`, loaded at its first use. Some parsers are slow to load, and a hook imports at every turn."""
+    return lambda entry: import_module(f"prismdb.formats.{module}").read(entry)
 
 
 def _text_of(data: bytes) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from prismdb.formats.common.blobs import without_base64
-from prismdb.formats.common.entry import WHOLE_FILE_BYTES, Entry, UnreadableError
+from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.documents.dates import Dated, loose_fields, note_date
 from prismdb.model.limits import MESSAGE_CHARS
 from prismdb.model.message import DOCUMENT, DOCUMENT_ID, Found, Message, Place
@@ -58,13 +58,6 @@ def document(
         DOCUMENT, "".join(texts), DOCUMENT_ID, timestamp=time, metadata=metadata or {}, places=tuple(places)
     )
     return entry.source, replace(message, dated_at_creation=at_creation)
-
-
-def contents(entry: Entry) -> bytes:
-    if entry.size > WHOLE_FILE_BYTES:
-        raise UnreadableError("file too large", f"it has {entry.size:,} bytes and the limit is {WHOLE_FILE_BYTES:,}")
-    with entry.open() as stream:
-        return stream.read(entry.size)
 
 
 def properties(title: str, **others: str) -> dict[str, str]:

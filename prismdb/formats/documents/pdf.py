@@ -13,7 +13,7 @@ from typing import Any
 
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.documents.dates import Dated
-from prismdb.formats.documents.document import contents, document, properties
+from prismdb.formats.documents.document import document, properties
 from prismdb.formats.documents.pdf_lines import BREAK_HYPHEN, Line, paragraphs, with_whole_sentences, with_whole_words
 from prismdb.model.limits import MESSAGE_CHARS
 from prismdb.model.message import Found, Skipped
@@ -44,7 +44,7 @@ _DATE = re.compile(r"(?:D:)?(\d{8})(\d{6})?(?:(Z|[+-]\d\d)'?(\d\d)?)?")
 def read(entry: Entry) -> Iterator[Found]:
     if pdfium is None:
         raise UnreadableError("needs the documents extra", "PDF is read by pypdfium2: pip install 'pypdfium2>=5'")
-    data = contents(entry)
+    data = entry.contents()
     limit = max(STREAM_BYTES_AT_ANY_RATIO, STREAM_RATIO * len(data))
     if any(total > limit for total in accumulate(_expansion(data))):
         raise UnreadableError("file too large", f"its compressed streams expand past the limit of {limit:,} bytes")

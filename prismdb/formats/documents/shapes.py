@@ -15,7 +15,6 @@ ENVELOPE = (
     r"\r?\n(?=[\w-]{1,80}:[^\n]{0,2000}\n(?:[ \t]|[\w-]{1,80}:)|(?:From|Subject):[^\n]{0,2000}\n\r?\n)"
 )
 
-_HEAD_BYTES = 65_536
 _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-\d")
 _WORD_PARTS = (b"[Content_Types].xml", b"_rels/", b"word/", b"docProps/", b"customXml/")
 _FIRST_NAME = 30  # where a zip names its first file
@@ -30,8 +29,7 @@ _MAIL_DATE = re.compile(r"^date: *(?:\w{3}, *)?\d\d? \w{3} \d{2,4} \d\d?:\d\d", 
 
 
 def format_of(entry: Entry) -> str | None:
-    with entry.open() as stream:
-        head = stream.read(_HEAD_BYTES)
+    head = entry.head
     if _PDF.match(head):
         return "pdf"
     if head.startswith(b"PK\x03\x04"):

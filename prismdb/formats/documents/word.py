@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from prismdb.formats.common.entry import Entry, UnreadableError
 from prismdb.formats.documents.dates import Dated
-from prismdb.formats.documents.document import Outline, contents, document, properties
+from prismdb.formats.documents.document import Outline, document, properties
 from prismdb.formats.documents.word_package import Package, value
 from prismdb.formats.documents.word_styles import Styles
 from prismdb.model.message import Found, Skipped
@@ -28,7 +28,7 @@ class _Block(NamedTuple):
 
 
 def read(entry: Entry) -> Iterator[Found]:
-    package = Package(contents(entry))
+    package = Package(entry.contents())
     top = {kind: target for _, kind, target in package.links("")}
     main = top.get("officeDocument", "word/document.xml")
     body = package.xml(main).find("body")

@@ -3,11 +3,11 @@
 import io
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from pathlib import PurePath
 
 from prismdb.formats.common.entry import Entry, UnreadableError
-from prismdb.formats.documents import document, shapes
+from prismdb.formats.documents import reading as documents
+from prismdb.formats.documents import shapes
 from prismdb.formats.mail.headers import text_of
 from prismdb.formats.mail.parts import Attachment
 from prismdb.model.message import Found, Message, Place, Skipped
@@ -15,8 +15,6 @@ from prismdb.model.message import Found, Message, Place, Skipped
 ATTACHMENT_BYTES = 32 * 2**20
 TEXT_BYTES = 2**20  # a longer text is a log or a table of data
 
-_READERS = {"pdf": "pdf", "docx": "word", "srt": "subtitles", ".pdf": "pdf", ".docx": "word", ".md": "markdown"}
-_READERS |= {".html": "webpage", ".htm": "webpage", ".vtt": "transcript"}
 _UNREAD = ("image/", "audio/", "video/", "font/")
 _UNREAD_ENDINGS = ("-signature", "pgp-keys", "rtf", "postscript")
 
@@ -26,26 +24,16 @@ def read(entry: Entry, attachment: Attachment, source: str, mail: Message, where
     name, label = attachment.name, f"{where}, {attachment.name}"
     try:
         for found in _read(entry, attachment, label):
-            if not isinstance(found, tuple):
-                yield found
-                continue
-            file = found[1]
-            places = [Place(offset, f"{name}, {part}" if part else name) for offset, part in file.places]
-            places = places if places and places[0].offset == 0 else [Place(0, name), *places]
-            metadata = {**file.metadata, **mail.metadata, "attachment": name}
-            yield (
-                source,
-                replace(
-                    mail,
-                    role=file.role,
-                    content=file.content,
-                    id=f"{mail.id}/{name}",
-                    metadata=metadata,
-                    places=tuple(places),
-                ),
-            )
+            yield (source, _attached(found[1], name, mail)) if isinstance(found, tuple) else found
     except UnreadableError as error:
         yield Skipped("attachment not read", f"{label}: {error}")
+
+
+def _attached(file: Message, name: str, mail: Message) -> Message:
+    places = tuple(Place(offset, f"{name}, {part}" if part else name) for offset, part in file.places)
+    places = places if places and places[0].offset == 0 else (Place(0, name), *places)
+    metadata = {**file.metadata, **mail.metadata, "attachment": name}
+    return replace(mail, role=file.role, content=file.content, id=f"{mail.id}/{name}", metadata=metadata, places=places)
 
 
 def _read(entry: Entry, attachment: Attachment, label: str) -> Iterator[Found]:
@@ -57,7 +45,7 @@ def _read(entry: Entry, attachment: Attachment, label: str) -> Iterator[Found]:
     file = Entry(
         label, "", len(data), lambda: io.BytesIO(data), lambda share: None, entry.job, PurePath(attachment.name)
     )
-    reader = _READERS.get(shapes.format_of(file) or (".html" if kind == "text/html" else file.suffix))
-    if len(data) > (limit := ATTACHMENT_BYTES if reader in ("pdf", "word") else TEXT_BYTES):
+    format = shapes.format_of(file) or ("html" if kind == "text/html" else documents.SUFFIXES.get(file.suffix, "text"))
+    if len(data) > (limit := ATTACHMENT_BYTES if format in ("pdf", "docx") else TEXT_BYTES):
         raise UnreadableError("file too large", f"the limit is {limit:,} bytes; save it and add it as a file")
-    yield from import_module(f"prismdb.formats.documents.{reader}").read(file) if reader else document.read_text(file)
+    return documents.READERS.get(format, documents.READERS["text"])(file)

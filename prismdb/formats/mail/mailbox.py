@@ -37,8 +37,7 @@ def opened(entry: Entry) -> Iterator[IO[bytes]]:
     """The file, in a form that has quick seeks, line feeds, and ASCII as ASCII. That may take a temporary copy."""
     with ExitStack() as stack:
         stream = stack.enter_context(entry.open())
-        head = stream.read(_OVERLAP)
-        stream.seek(0)
+        head = entry.head
         wide, has_line_feeds = wide_encoding(head), b"\n" in head or b"\r" not in head
         if not wide and has_line_feeds and entry.archive is None:
             yield stream
