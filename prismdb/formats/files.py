@@ -15,7 +15,7 @@ from prismdb.formats.coding_agents.reading import AGENTS
 from prismdb.formats.common import containers
 from prismdb.formats.common.blobs import without_base64
 from prismdb.formats.common.containers import READ_ERRORS, Allowance, Member
-from prismdb.formats.common.entry import Entry, Job, UnreadableError
+from prismdb.formats.common.entry import Entry, Job, StandIn, UnreadableError
 from prismdb.formats.common.fields import checked_columns
 from prismdb.formats.common.timestamps import DATE_ORDERS
 from prismdb.formats.detection import ANY_AGENT, FORMATS, SUFFIXES, detect, is_known_kind
@@ -170,7 +170,8 @@ class _Import:
             advance = partial(_advance_part, parent.advance, done / total, member.size / total)
             label = f"{parent.label}/{member.name}"
             path = PurePath(member.name) if depth else parent.path / member.name
-            entry = Entry(label, parent.part(member.name), member.size, member.open, advance, self._job, path, archive)
+            source = parent.part(member.name)
+            entry = Entry(label, source, member.size, member.open, advance, self._job, path, archive, is_member=True)
             done += member.size
             if reason := _NOT_A_CONVERSATION if member.name in repeats else self._reason_to_skip(entry):
                 yield Skipped(reason, label)
@@ -225,7 +226,7 @@ def _with_distinct_ids(found: Iterator[Found]) -> Iterator[Found]:
     uses: Counter[int] = Counter()
     seen: set[int] = set()
     for each in found:
-        if not isinstance(each, tuple) or each[1].id is None:
+        if not isinstance(each, tuple) or each[1].id is None or isinstance(each[1], StandIn):
             yield each
             continue
         source, message = each

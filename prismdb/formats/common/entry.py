@@ -9,7 +9,7 @@ from typing import IO, Any, Protocol
 from prismdb.formats.common.encodings import decoded
 from prismdb.model.caching import cached_property
 from prismdb.model.errors import InputError
-from prismdb.model.message import Found
+from prismdb.model.message import Found, Message
 
 WHOLE_FILE_BYTES = 512 * 2**20
 STREAMED_FROM_BYTES = 16 * 2**20
@@ -24,6 +24,12 @@ class UnreadableError(InputError):
         super().__init__(f"{reason}: {detail}")
         self.reason = reason
         self.detail = detail
+
+
+class StandIn(Message):
+    """It holds the place of a message that is missing. If that one comes, in any import, it is the next revision."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,8 @@ class Entry:
     """A file, on disk or in an archive.
 
     `label` names it in reports, and `source` is the source of what it holds. `advance` takes the share read so far.
-    `path` is its real path, or its path among the files of its `archive`.
+    `path` is its real path, or its path among the files of its `archive`. It `is_member` of a folder or an archive
+    that is being imported, or else was named by itself.
     """
 
     label: str
@@ -56,6 +63,7 @@ class Entry:
     job: Job
     path: PurePath
     archive: Mapping[PurePath, Callable[[], IO[bytes]]] | None = None
+    is_member: bool = False
 
     @property
     def suffix(self) -> str:

@@ -79,13 +79,25 @@ def words(text: str) -> list[str]:
 
 def without_quotes(text: str, earlier: Earlier | None, *, is_forward: bool) -> str:
     """Only whole paragraphs go, and a forward only as a whole. Without `earlier`, their look alone decides."""
-    paragraphs = _paragraphs(text.split("\n"))
-    paragraphs = paragraphs if earlier else list(_with_doubts_kept(paragraphs))
-    cut = 0 if is_forward else _start_of_forward(paragraphs)
-    reply, forward = paragraphs[:cut], paragraphs[cut:]
+    reply, forward = _reply_and_forward(text, has_parent=earlier is not None, is_forward=is_forward)
     is_repeat = earlier and all(earlier.said(each.text) for each in forward if each.kind is _Kind.QUOTE)
     kept = [*_unsaid(reply, earlier), *(_unsaid(forward, earlier) if is_repeat else (each.text for each in forward))]
-    return text if len(kept) == len(paragraphs) else "\n\n".join(kept)
+    return text if len(kept) == len(reply) + len(forward) else "\n\n".join(kept)
+
+
+def quotes_in(text: str, earlier: Earlier, *, is_forward: bool) -> str:
+    """The paragraphs that look like quotes and that `earlier` lacks, under their "On … wrote:" lines."""
+    reply, _ = _reply_and_forward(text, has_parent=False, is_forward=is_forward)
+    quoted = [each for each in reply if each.kind is not _Kind.OWN]
+    has_news = any(each.kind is _Kind.QUOTE and not earlier.said(each.text) for each in quoted)
+    return "\n\n".join(_unsaid(quoted, earlier)) if has_news else ""
+
+
+def _reply_and_forward(text: str, *, has_parent: bool, is_forward: bool) -> tuple[list[_Paragraph], list[_Paragraph]]:
+    paragraphs = _paragraphs(text.split("\n"))
+    paragraphs = paragraphs if has_parent else list(_with_doubts_kept(paragraphs))
+    cut = 0 if is_forward else _start_of_forward(paragraphs)
+    return paragraphs[:cut], paragraphs[cut:]
 
 
 def _with_doubts_kept(paragraphs: list[_Paragraph]) -> Iterator[_Paragraph]:

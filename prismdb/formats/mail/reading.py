@@ -3,21 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from email.message import Message as Mime
 from itertools import count
 from pathlib import PurePath
 
-from prismdb.formats.common.entry import Entry, UnreadableError
+from prismdb.formats.common.entry import Entry, StandIn, UnreadableError
 from prismdb.formats.mail import attachments, mailbox
 from prismdb.formats.mail.headers import Headers, is_forward
+from prismdb.formats.mail.known import PREFIX, Known
 from prismdb.formats.mail.parts import Attachment, Part, parse, parts_of
-from prismdb.formats.mail.quotes import Earlier, without_quotes
+from prismdb.formats.mail.quotes import Earlier, quotes_in, without_quotes
 from prismdb.formats.mail.threads import Mail, Threads, date_of, digest, listed, order
-from prismdb.model.message import DOCUMENT_ID, USER, Former, Found, Message, Skipped
+from prismdb.model.message import DOCUMENT, DOCUMENT_ID, USER, Former, Found, Message, Skipped
 from prismdb.model.remarks import Described
 
 ENCLOSURES = 20
 
+_QUOTED = "quoted earlier mail"
 _LISTING = 0.1  # of the work
 _ANCESTORS = 3  # a mail's parent holds what it quotes of the others, unless that was trimmed
 
@@ -40,7 +43,7 @@ def _mailbox(entry: Entry, mails: list[Mail]) -> Iterator[Found]:
     for mail in sorted(mails, key=order):
         members[threads.root(mail.id)].append(mail)
     for root in sorted(members, key=lambda root: members[root][-1].time, reverse=True):
-        thread = _Thread(entry, entry.exported(_name(root)), members[root][0].topic)
+        thread = _Thread(entry, _source(entry, root, members[root]), members[root][0].topic)
         for mail in members[root]:
             yield from thread.read(mail, f"{entry.label} mail {mail.number}", is_last=mail is members[root][-1])
             entry.advance(_LISTING + (1 - _LISTING) * next(done) / len(mails))
@@ -50,7 +53,7 @@ def _single(entry: Entry, mail: Mail) -> Iterator[Found]:
     """The mails beside a reply tell its thread, and what it quotes."""
     threads = _threads_beside(entry) if mail.is_reply else Threads([])
     root = threads.root(mail.ancestor or mail.id)
-    thread = _Thread(entry, entry.exported(_name(root), is_whole_file=True), threads.by_id.get(root, mail).topic)
+    thread = _Thread(entry, _source(entry, root, [mail], is_whole_file=True), threads.by_id.get(root, mail).topic)
     parent = mail.parent or threads.by_id.get(mail.id, mail).parent
     for _ in range(_ANCESTORS):
         if (ancestor := threads.by_id.get(parent or "")) and ancestor.id != mail.id and not ancestor.is_unwanted:
@@ -67,9 +70,13 @@ def _threads_beside(entry: Entry) -> Threads:
     return known[folder]
 
 
-def _name(root: str) -> str:
-    """The words of a source's name lead to it in recall, and an id's are those of a mail server."""
-    return f"mail/{digest(root.encode())}"
+def _source(entry: Entry, root: str, mails: list[Mail], *, is_whole_file: bool = False) -> str:
+    """A thread goes on where it is stored, since another export may trace it back to another mail."""
+    # The words of a source's name lead to it in recall, and an id's are those of a mail server.
+    name = entry.exported(PREFIX + digest(root.encode()), is_whole_file=is_whole_file)
+    if name == entry.job.source:
+        return name
+    return Known.of(entry).source_of([*(each for mail in mails for each in (mail.id, mail.parent)), root]) or name
 
 
 class _Thread:
@@ -77,12 +84,15 @@ class _Thread:
         self._entry, self._source, self._title = entry, source, title
         self._earlier, self._is_described = Earlier(), False
         self._texts: dict[str, int] = {}  # a hash, by the id of each mail so far
+        self._known = Known.of(entry)
+        self._knows_unstored = False  # whether it has learned from mails that this import does not store
 
     def learn(self, mail: Mail) -> None:
         with suppress(UnreadableError):
             text = _text(parts_of(parse(mail.load()), ""))
             self._texts[mail.id] = hash(text)
             self._earlier.learn(text)
+            self._knows_unstored = not self._entry.is_member
 
     def read(self, mail: Mail, where: str, *, is_last: bool) -> Iterator[Found]:
         if mail.is_unwanted:
@@ -102,8 +112,9 @@ class _Thread:
         has_parent = mail.parent in self._texts if mail.parent else bool(self._texts)
         earlier = self._earlier if has_parent else None
         own = without_quotes(text, earlier, is_forward=is_forward(subject)) if mail.is_reply else text
-        if own != text:
-            yield Skipped("quoted earlier mail" if has_parent else "quote of a mail that is not here", where)
+        quote = self._stand_in(mail, text, subject, has_parent=has_parent) if own != text else None
+        if own != text and not quote:
+            yield Skipped(_QUOTED, where)
         if not mail.is_reply or mail.topic != self._title or (is_forward(subject) and not mail.parent):
             own = f"{subject}\n\n{own}"  # so that a search finds it, once in each thread
         elif not own and not self._texts:
@@ -111,10 +122,29 @@ class _Thread:
         if self._title and not self._is_described:
             self._is_described = True
             yield Described(self._source, self._title)
-        yield from self._with_enclosures(self._message(mime, headers, mail.id, own), parts, where)
+        message = self._message(mime, headers, mail.id, own)
+        if quote:
+            yield self._placed(replace(quote, timestamp=message.timestamp))
+        yield from self._with_enclosures(message, parts, where)
         self._texts[mail.id] = hash(text)
         if not is_last:
             self._earlier.learn(text)
+
+    def _stand_in(self, mail: Mail, text: str, subject: str, *, has_parent: bool) -> Message | None:
+        """What a reply quotes of a mail that is stored nowhere. It has that mail's id, unless another quote does."""
+        known, parent = self._known, mail.parent if mail.parent != mail.id else None
+        if known.has(parent) or known.has(mail.id) or (has_parent and not self._knows_unstored):
+            return None
+        quoted = quotes_in(text, Earlier() if self._knows_unstored else self._earlier, is_forward=is_forward(subject))
+        is_free = parent and not known.source_of([parent])
+        quote_id = parent if is_free else f"{parent or mail.id}#{digest(mail.id.encode())}"
+        return StandIn(DOCUMENT, quoted, quote_id) if quoted else None
+
+    def _placed(self, message: Message) -> tuple[str, Message]:
+        """A mail stays where it is, even if it now turns out to join two threads."""
+        stored_in = None if self._source == self._entry.job.source else self._known.source_of([message.id])
+        self._known.add(source := stored_in or self._source, message)
+        return source, message
 
     def _message(self, mime: Mime, headers: Headers, mail_id: str, text: str) -> Message:
         people = {field: headers.people(field) for field in ("from", "to", "cc", "bcc")}
@@ -134,10 +164,11 @@ class _Thread:
     def _with_enclosures(self, message: Message, parts: list[Part], where: str, depth: int = 0) -> Iterator[Found]:
         for number, mime in enumerate((each for each in parts if isinstance(each, Mime)), 1):
             yield from self._enclosed(mime, f"{message.id}/{number}", where, depth + 1)  # which is older
-        yield (self._source, message) if message.content else Skipped("mail without text", where)
+        source, _ = self._placed(message)
+        yield (source, message) if message.content else Skipped("mail without text", where)
         for part in parts:
             if isinstance(part, Attachment):
-                yield from attachments.read(self._entry, part, self._source, message, where)
+                yield from attachments.read(self._entry, part, source, message, where)
             elif isinstance(part, Skipped):
                 yield part
 
@@ -145,7 +176,7 @@ class _Thread:
         """A mail that is attached keeps its own sender and date, and its quotes."""
         headers = Headers(mime)
         if not self._texts.keys().isdisjoint(headers.ids("message-id")):
-            yield Skipped("quoted earlier mail", where)
+            yield Skipped(_QUOTED, where)
             return
         try:
             if depth > ENCLOSURES:

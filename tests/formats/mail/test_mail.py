@@ -8,6 +8,7 @@ from prismdb.model.errors import InputError
 from prismdb.model.message import Former
 
 ASKED = "Can we meet on Friday?\n\nAnd who brings the keys?"
+QUESTIONS = ASKED.split("\n\n")
 OUTLOOK = "________________________________\nFrom: Ada\nSent: Friday, March 1, 2024 9:00\nTo: Bo\nSubject: Plans\n\n"
 
 
@@ -114,8 +115,57 @@ def test_bodies_and_headers_are_decoded(read, kind, encoding, body):
 def test_quotes_are_counted_and_not_stored_again(read, kind, body):
     reply = mail(2, body, f"Content-Type: text/{kind}", to=1)
     both, alone = read("a.mbox", mbox(reply, mail(1, ASKED))), read("a.eml", reply)
-    assert both.texts[1:] == alone.texts == ["Yes.\n\nMe."]
-    assert (both.reasons, alone.reasons) == (["quoted earlier mail"], ["quote of a mail that is not here"])
+    assert both.texts[1:] == alone.texts[1:] == ["Yes.\n\nMe."]
+    assert (both.reasons, alone.reasons) == (["quoted earlier mail"], [])
+    assert (alone.messages[0].role, alone.messages[0].id) == ("document", "1@example.org")
+    assert "Can we meet" in alone.texts[0] and "Yes." not in alone.texts[0]
+
+
+def stored(db):
+    return [(row["role"], row["text"]) for row in db.query("SELECT role, text FROM messages")]
+
+
+@pytest.mark.parametrize("in_one_import", [False, True])
+def test_a_quote_stands_in_for_its_mail_until_that_comes(db, write, in_one_import):
+    inbox = write("all/inbox.mbox", mbox(mail(1, "One."), mail(3, "Three.\n\n> Two.\n>\n>> One.", to=2)))
+    sent = write("all/sent.mbox", mbox(mail(2, "Two.\n\n> One.", to=1), mail(4, "Four.\n\n> Three.", to=3)))
+    if not in_one_import:
+        db.add_file(inbox)
+        assert ("document", "> Two.\n\n>> One.") in stored(db)
+        db.add_file(sent)
+    db.add_file(inbox.parent)
+    assert sorted(stored(db)) == [("user", text) for text in ("Four.", "Plans\n\nOne.", "Three.", "Two.")]
+    again = db.add_file(inbox.parent, revive=True)
+    assert (again.added, again.revised) == (0, 0)
+
+
+def test_each_reply_keeps_its_own_quote_of_a_mail_that_is_not_imported(db, write):
+    write("1.eml", mail(1, ASKED))
+    replies = [write(f"{day}.eml", mail(day, f"Yes.\n\n> {line}", to=1)) for day, line in enumerate(QUESTIONS, 2)]
+    assert [(report.added, report.revised) for report in map(db.add_file, replies * 2)] == [(2, 0)] * 2 + [(0, 0)] * 2
+    assert [text for role, text in stored(db) if role == "document"] == [f"> {line}" for line in QUESTIONS]
+
+
+@pytest.mark.parametrize("source", [None, "plans"])
+def test_a_quote_never_replaces_its_mail(db, write, source):
+    db.add_file(write("a/1.eml", mail(1, "One.")), source=source)
+    db.add_file(write("b/2.eml", mail(2, "Two.\n\n> One.", to=1)), source=source)
+    assert stored(db) == [("user", "Plans\n\nOne."), ("user", "Two.")]
+
+
+def test_a_forgotten_mail_does_not_come_back_as_a_quote(db, write):
+    db.forget_source(db.add_file(write("a/1.eml", mail(1, "One."))).pointers[0].source)
+    db.add_file(write("b/2.eml", mail(2, "Two.\n\n> One.", to=1)))
+    assert stored(db) == [("user", "Two.")]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_mail_that_names_only_its_parent_is_stored_once_in_its_thread(db, write, step):
+    mails = [mail(1, "One."), mail(2, "Two.", to=1), mail(3, "Three.", to=2)]
+    for file in [write("a/all.mbox", mbox(*mails)), write("b/3.eml", mails[2])][::step]:
+        db.add_file(file)
+    db.add_file(write("c/4.eml", mail(4, "Four.", to=3)))
+    assert (len(db.sources()), len(stored(db))) == (1, 4)
 
 
 def test_an_answer_typed_into_a_quote_is_kept_with_its_paragraph(read):
