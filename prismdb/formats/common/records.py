@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 import ijson
 
@@ -24,6 +24,7 @@ _OBJECT_OPENING = re.compile(r'[\[\s]*+\{\s*+["}]')
 _WRAPPER_KEYS = ("conversations", "data", "items", "records", "results")
 
 Advance = Callable[[float], None]
+T = TypeVar("T")
 
 
 class Located(NamedTuple):
@@ -57,7 +58,7 @@ def read_each(entry: Entry, read: Callable[[Located], Iterator[Found]]) -> Itera
             yield from guarded(read(record), record.where)
 
 
-def guarded(found: Iterator[Found], where: str) -> Iterator[Found]:
+def guarded(found: Iterator[T], where: str) -> Iterator[T | Skipped]:
     """A malformed record costs only itself."""
     try:
         yield from found
@@ -83,6 +84,12 @@ def line_record(line: str | bytes, where: str, *, is_utf8: bool = True) -> Locat
         return Skipped(INVALID_JSON, f"{where}: not UTF-8")
     except (ValueError, RecursionError):
         return Skipped(INVALID_JSON, where)
+
+
+def past_bom(stream: IO[bytes]) -> IO[bytes]:
+    if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+        stream.seek(0)
+    return stream
 
 
 def _is_json(text: str) -> bool:
@@ -126,10 +133,8 @@ def _from_stream(entry: Entry, advance: Advance) -> Iterator[Located]:
     # The C parser is quick, but refuses half of a surrogate pair and integers past 64 bits. Both are valid JSON.
     for parser in (ijson, ijson.get_backend("python")):
         with entry.open() as stream:
-            if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-                stream.seek(0)
             try:
-                for value in islice(parser.items(stream, "item", use_float=True), number, None):
+                for value in islice(parser.items(past_bom(stream), "item", use_float=True), number, None):
                     number += 1
                     yield Located(value, f"{entry.label} record {number}")
                     advance(stream.tell() / entry.size)

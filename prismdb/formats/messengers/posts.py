@@ -13,9 +13,8 @@ from prismdb.formats.common.blobs import without_base64
 from prismdb.formats.common.chronology import by_time
 from prismdb.formats.common.entry import Entry
 from prismdb.formats.common.fields import match_fields, role_and_name
-from prismdb.formats.common.records import BAD_RECORD
+from prismdb.formats.common.records import BAD_RECORD, guarded
 from prismdb.formats.messengers.words import without_repeats
-from prismdb.model.errors import InputError
 from prismdb.model.limits import MESSAGE_CHARS
 from prismdb.model.message import DOCUMENT, USER, Former, Found, Message, Skipped
 from prismdb.model.remarks import Described
@@ -48,7 +47,7 @@ def conversation(source: str, title: str, posts: Posts, *, is_in_order: bool = F
     uses: Counter[str] = Counter()
     is_described = not title
     for post in posts if is_in_order else by_time(posts, _time_of):
-        for each in [post] if isinstance(post, Skipped) else _messages(post, post.id or _made_id(post, uses)):
+        for each in [post] if isinstance(post, Skipped) else _messages(post, post.id or made_id(post, uses)):
             if isinstance(each, Message) and not is_described:
                 is_described = True
                 yield Described(source, title[:_LABEL_CHARS])
@@ -59,12 +58,11 @@ def parsed(items: Iterable[object], where: str, parse: Callable[[Record, str], P
     """The posts in a JSON list. A malformed item costs only itself."""
     for number, item in enumerate(items, 1):
         place = f"{where} message {number}"
-        try:
-            yield from parse(as_record(item, "a message"), place)
-        except InputError as error:
-            yield Skipped(BAD_RECORD, f"{place}: {error}")
-        except RecursionError:
-            yield Skipped(BAD_RECORD, f"{place}: nested too deeply")
+        yield from guarded(_parsed(item, place, parse), place)
+
+
+def _parsed(item: object, where: str, parse: Callable[[Record, str], Posts]) -> Iterator[Post | Skipped]:
+    yield from parse(as_record(item, "a message"), where)
 
 
 def chat_name(title: str, people: Set[str]) -> str:
@@ -72,30 +70,6 @@ def chat_name(title: str, people: Set[str]) -> str:
     is_group = title and (len(people) > 2 or title not in people)
     name = title if is_group else ", ".join(sorted(people))
     return name if len(name) <= _LABEL_CHARS else f"{name[:_LABEL_CHARS]} {_digest(name)}"
-
-
-def continued(entry: Entry, app: str, source: str, title: str, posts: Posts) -> str:
-    """The known chat that has most of these posts, or most of whose posts are here; or else `source`.
-
-    A chat's name changes when the file is renamed or someone new speaks, but its messages stay. One person may
-    send the same words to several chats at once, so under another title both sides must have spoken.
-    """
-    if not source.startswith(prefix := entry.exported(app)):  # the caller has named it
-        return source
-    if (continued, prefix) not in entry.job.cache:
-        entry.job.cache[continued, prefix] = entry.job.chats(prefix)
-    chats: dict[str, set[tuple[str, str]]] = entry.job.cache[continued, prefix]
-    uses: Counter[str] = Counter()
-    said = {(_made_id(post, uses), post.speaker) for post in posts if isinstance(post, Post) and post.text}
-    matches = [
-        (len(shared), name == source, name)
-        for name, known in chats.items()
-        if 2 * len(shared := said & known) > min(len(said), len(known))
-        and (title in ("", *name.removeprefix(prefix).split(", ")) or len({speaker for _, speaker in shared}) > 1)
-    ]
-    source = max(matches)[-1] if matches else source
-    chats.setdefault(source, set()).update(said)
-    return source
 
 
 def file_name(name: str) -> str:
@@ -122,7 +96,7 @@ def _time_of(post: Post | Skipped) -> datetime | None:
     return post.time if isinstance(post, Post) else None
 
 
-def _made_id(post: Post, uses: Counter[str]) -> str:
+def made_id(post: Post, uses: Counter[str]) -> str:
     """Not from the position, since old messages get cut off, nor from the speaker, since contacts get renamed."""
     text = post.text or " ".join([*post.extras, *(text for _, text in post.shared)])
     key = _digest(" ".join([str(post.time), *text.split()]))

@@ -1,17 +1,16 @@
 """Telegram Desktop's `result.json`, of one chat or of a whole account."""
 
-import codecs
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
 import ijson
 
 from prismdb.formats.api.blocks import Record, fields_of
 from prismdb.formats.common.entry import Entry, UnreadableError
-from prismdb.formats.common.records import INVALID_JSON, Located, read_each
+from prismdb.formats.common.records import INVALID_JSON, Located, past_bom, read_each
 from prismdb.formats.common.timestamps import read_time
 from prismdb.formats.messengers.posts import NOTICE, Post, Posts, conversation, former, parsed
 from prismdb.formats.messengers.words import first, keys_of, labelled, linked, listed, string, texts_in
@@ -68,7 +67,7 @@ def _read_stream(entry: Entry) -> Iterator[Found]:
                 raise UnreadableError(INVALID_JSON, f"{cause:.80}; {advice}") from None
     for path, heads in chats.items():
         with entry.open() as stream:
-            items = parser.items(_past_bom(stream), f"{path}messages.item", use_float=True)
+            items = parser.items(past_bom(stream), f"{path}messages.item", use_float=True)
             for head in heads:
                 for found in _read_chat(entry, head, islice(items, head["count"]), is_whole_file=not path):
                     yield found
@@ -84,7 +83,7 @@ def _outline(entry: Entry, parser: Any) -> tuple[dict[str, list[dict[str, Any]]]
     chats: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
     sections = []
     with entry.open() as stream:
-        for prefix, event, value in parser.parse(_past_bom(stream), use_float=True):
+        for prefix, event, value in parser.parse(past_bom(stream), use_float=True):
             if event == "start_map" and prefix in starts:
                 chats[starts[prefix]].append({"count": 0})
             elif event == "map_key" and not prefix:
@@ -96,12 +95,6 @@ def _outline(entry: Entry, parser: Any) -> tuple[dict[str, list[dict[str, Any]]]
             elif len(prefix) > _DEEPEST and prefix.count(".") > _DEEPEST:
                 raise UnreadableError(INVALID_JSON, f"it is nested more than {_DEEPEST} deep")
     return chats, sections
-
-
-def _past_bom(stream: IO[bytes]) -> IO[bytes]:
-    if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-        stream.seek(0)
-    return stream
 
 
 def _read_chat(entry: Entry, chat: Record, items: Iterable[object], *, is_whole_file: bool) -> Iterator[Found]:

@@ -7,7 +7,8 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from prismdb.formats.common.entry import Entry, UnreadableError
-from prismdb.formats.messengers.posts import NOTICE, Post, Posts, chat_name, continued, conversation, file_name
+from prismdb.formats.messengers.posts import NOTICE, Post, Posts, chat_name, conversation, file_name
+from prismdb.formats.messengers.whatsapp_chats import PREFIX, continued
 from prismdb.formats.messengers.whatsapp_text import APP_MARK, unmarked, words_of
 from prismdb.formats.messengers.whatsapp_times import Stamp, date_order, day_of, stamps_in, time_at
 from prismdb.model.message import ASSISTANT, DOCUMENT_ID, USER, Former, Found, Skipped
@@ -73,10 +74,10 @@ def read(entry: Entry) -> Iterator[Found]:
     if len(people) <= 2:  # a copy of the file may be numbered or dated
         title = next((name for name in people if re.fullmatch(rf"{re.escape(name)}[\W\d_]*", title)), title)
     name = _NOT_IN_FILE_NAMES.sub(" ", chat_name(title, people)).strip()
-    source = entry.exported(f"whatsapp/{name}", is_whole_file=True) if name else entry.source
-    source = continued(entry, "whatsapp/", source, _NOT_IN_FILE_NAMES.sub(" ", title).strip(), posts)
+    source = entry.exported(PREFIX + name, is_whole_file=True) if name else entry.source
+    source, aligned = continued(entry, source, _NOT_IN_FILE_NAMES.sub(" ", title).strip(), posts)
     # The file's order is the true one: the phone's clock goes back in autumn, and on journeys.
-    yield from conversation(source, title or chat_name("", people), posts, is_in_order=True)
+    yield from conversation(source, title or chat_name("", people), aligned, is_in_order=True)
 
 
 def _lines(text: str) -> list[_Line]:

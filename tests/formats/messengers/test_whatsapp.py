@@ -1,5 +1,6 @@
 import zipfile
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -113,6 +114,42 @@ def test_a_stored_chat_gains_only_what_is_new_and_stays_forgotten(write, tmp_pat
         assert [db.add_file(path).added for path in paths] == [1] * 4
         db.forget_source("whatsapp/Ada")
         assert (db.add_file(paths[-1]).added, db.sources()) == (0, [])
+
+
+def exported_in(zone, days):
+    """A message each day of a spring in which America and Europe change their clocks three weeks apart."""
+    times = {day: (datetime(2024, 3, 1, 12, tzinfo=UTC) + timedelta(day)).astimezone(ZoneInfo(zone)) for day in days}
+    return "".join(f"{times[day]:%d.%m.%y, %H:%M} - {('Ada', 'Bob')[day % 2]}: Day {day}\n" for day in days)
+
+
+@pytest.mark.parametrize(
+    ("zone", "name", "source"),
+    [("America/New_York", "WhatsApp Chat with Bob", None), ("Asia/Kathmandu", "_chat", None), ("UTC", "a", "bob")],
+)
+def test_an_export_from_another_time_zone_adds_only_what_is_new(db, write, zone, name, source):
+    def add(name, zone, days):
+        return db.add_file(write(f"{name}.txt", exported_in(zone, days)), source=source).added
+
+    assert add("WhatsApp Chat with Bob", "Europe/Berlin", range(50)) == 50
+    assert add(name, zone, range(5, 52)) == 2
+    assert add(name, "Europe/Berlin", range(53)) == 1
+    assert len(db.sources()) == 1
+
+
+def test_a_greeting_at_another_hour_of_the_next_day_is_new(db, write):
+    for stamp in ("14/03/2024, 08:00", "15/03/2024, 07:00"):
+        chat = f"{stamp} - Ada: Good morning\n{stamp} - Bob: Morning\n"
+        assert db.add_file(write("WhatsApp Chat with Bob.txt", chat)).added == 2
+
+
+def test_untitled_chats_of_the_same_people_stay_apart(db, write):
+    chats = [android(*(f"{name}: {name} likes {topic}" for name in ("Ada", "Bob", "Cy"))) for topic in ("Rome", "golf")]
+    reports = [db.add_file(write("_chat.txt", chat)) for chat in (*chats, chats[1] + android("Cy: Tee at six"))]
+    assert [(each.added, each.pointers[-1].source) for each in reports] == [
+        (3, "whatsapp/Ada, Bob, Cy"),
+        (3, "whatsapp/Ada, Bob, Cy (2)"),
+        (1, "whatsapp/Ada, Bob, Cy (2)"),
+    ]
 
 
 def test_a_broadcast_or_the_same_words_of_others_join_no_chats(read, write):
