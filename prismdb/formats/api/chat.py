@@ -1,6 +1,7 @@
 """JSON messages: plain records, and every shape that `add` takes."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -16,15 +17,22 @@ from prismdb.formats.common.entry import Entry
 from prismdb.formats.common.fields import SPELLINGS, match_fields, role_and_name
 from prismdb.formats.common.records import SYSTEM_KEYS, Located, guarded, peek, read_each
 from prismdb.formats.common.timestamps import read_time, time_of
+from prismdb.formats.common.unread import OTHER_KEY, unread_keys
 from prismdb.model.errors import InputError
 from prismdb.model.message import SYSTEM, TOOL_CALL, Found, Message, Skipped
 from prismdb.model.remarks import Described
 
 _WORDY_KEYS = (*SPELLINGS["text"].split(), "caption", "subject", "title", "note")
-_BESIDE_MESSAGES = ("chosen", "rejected", "summary")
-_OF_TOOLS = ("arguments", "input", "output")  # which are stored in another spelling
-_OTHER_KEY = "text under another key"
 _LIST_KEYS = ("conversation", "conversations", "history", "turns", "chat", "dialogue")
+# What these hold is stored in another spelling, or is reported block by block.
+_OF_A_MESSAGE = {
+    *("content", "parts", "metadata", "tool_calls", "invalid_tool_calls", "tool_call_chunks", "function_call", "audio"),
+    *("arguments", "input", "output", "data", "additional_kwargs", "response_metadata"),
+}
+_OF_A_CONVERSATION = {
+    *("messages", "choices", "input", "output", "contents", "candidates", "kwargs", "title", "system", "system_prompt"),
+    *("instructions", "systeminstruction", "system_instruction", "config"),
+}
 
 
 def recognises(value: object, columns: Mapping[str, str | int]) -> bool:
@@ -37,7 +45,8 @@ def recognises(value: object, columns: Mapping[str, str | int]) -> bool:
 
 def read(entry: Entry) -> Iterator[Found]:
     reader = _Reader(entry, Chronology(partial(_stamps, entry), entry.job.date_order))
-    return paired(read_each(entry, reader.read))
+    yield from paired(read_each(entry, reader.read))
+    yield from reader.unread()
 
 
 class _Item(NamedTuple):
@@ -54,15 +63,28 @@ class _Reader:
         self._chronology = chronology
         self._splitter = _Splitter(entry)
         self._conversation = cache(lambda source: Conversation(imported_as=source))
+        self._unread: Counter[str] = Counter()  # by key
+        self._first_unread: dict[str, str] = {}
 
     def read(self, record: Located) -> Iterator[Found]:
         items = self._splitter.items(record)
         for item in items:
             yield from guarded(self._in_turn(item), item.where)
-        if items and items[0].value is not record.value and isinstance(whole := record.value, dict):
-            yield from (Skipped(_OTHER_KEY, f"{record.where}: {key}") for key in _BESIDE_MESSAGES if whole.get(key))
+        if items and items[0].value is not record.value and (whole := fields_of(record.value)):
+            self._note_unread(_keys_beside_messages(whole, items[0].source), record.where)
             if isinstance(title := whole.get("title"), str) and title.strip():
                 yield Described(items[0].source, title)
+
+    def unread(self) -> Iterator[Skipped]:
+        """One for each key, or a key that every record has would fill the report."""
+        for key, where in self._first_unread.items():
+            others = f", and {self._unread[key] - 1:,} more" if self._unread[key] > 1 else ""
+            yield Skipped(OTHER_KEY, f"{where}{others}: {key:.80}")
+
+    def _note_unread(self, keys: Iterable[str], where: str) -> None:
+        for key in keys:
+            self._unread[key] += 1
+            self._first_unread.setdefault(key, where)
 
     def _in_turn(self, item: _Item) -> Iterator[Found]:
         source, record, fields = _opened(item, self._entry)
@@ -76,7 +98,7 @@ class _Reader:
         for message in found:
             yield message if isinstance(message, Skipped) else (source, as_tool_turn(message, source, *spelled))
         if messages := [each for each in found if isinstance(each, Message)]:
-            yield from (Skipped(_OTHER_KEY, f"{where}: {key:.80}") for key in _unread_keys(record, fields, messages))
+            self._note_unread(_keys_beside_text(record, fields, messages), where)
 
 
 class _Splitter:
@@ -148,13 +170,18 @@ def _with_other_words(record: Record, text: object) -> Record:
     return {"content": text, "metadata": others | metadata} if others and type(metadata) is dict else {"content": text}
 
 
-def _unread_keys(record: Record, fields: Record, messages: Sequence[Message]) -> Iterator[str]:
-    """Those that hold a sentence which is stored nowhere."""
-    for key, value in record.items():
-        if isinstance(value, str) and value.count(" ") >= 2 and key not in _OF_TOOLS and value not in fields.values():
-            stored = (text for each in messages for text in (each.content, each.name, *each.metadata.values()))
-            if not any(isinstance(text, str) and value.strip() in text for text in stored):
-                yield key
+def _keys_beside_text(record: Record, fields: Record, messages: Sequence[Message]) -> Iterable[str]:
+    """Those of a message whose words are stored nowhere."""
+    others = {key: value for key, value in record.items() if key not in _OF_A_MESSAGE and value not in fields.values()}
+    if not others or is_block_type(record.get("type")):
+        return ()
+    stored = [value for each in messages for value in (each.content, each.name, *each.metadata.values())]
+    return unread_keys(others, "\n".join(value for value in (*stored, *fields.values()) if isinstance(value, str)))
+
+
+def _keys_beside_messages(record: Record, source: str) -> Iterable[str]:
+    turns = next((key for key in _LIST_KEYS if isinstance(record.get(key), list) and "messages" not in record), None)
+    return unread_keys({key: value for key, value in record.items() if key not in (*_OF_A_CONVERSATION, turns)}, source)
 
 
 def _by_field(record: Record, columns: Mapping[str, str | int]) -> dict[str, Any]:

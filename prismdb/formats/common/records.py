@@ -11,6 +11,7 @@ import ijson
 
 from prismdb.formats.common.encodings import decoded
 from prismdb.formats.common.entry import Entry, UnreadableError
+from prismdb.formats.common.unread import OTHER_KEY, unread_keys
 from prismdb.model.errors import InputError
 from prismdb.model.message import Found, Skipped
 
@@ -147,10 +148,11 @@ def _from_stream(entry: Entry, advance: Advance) -> Iterator[Located]:
     raise UnreadableError(INVALID_JSON, f"{cause:.80} near record {number + 1}; {advice}")
 
 
-def _from_text(entry: Entry, advance: Advance) -> Iterator[Located]:
+def _from_text(entry: Entry, advance: Advance) -> Iterator[Located | Skipped]:
     values = _values(entry.text)
     if len(values) == 1:
-        whole = _unwrapped(values[0])
+        whole, wrapping = _unwrapped(values[0])
+        yield from (Skipped(OTHER_KEY, f"{entry.label}: {key:.80}") for key in unread_keys(wrapping))
         if not isinstance(whole, list):
             yield Located(whole, entry.label, is_whole_file=True)
             return
@@ -175,11 +177,14 @@ def _values(text: str) -> list[Any]:
     return values
 
 
-def _unwrapped(value: Any) -> Any:
-    """The list inside `{"data": [...]}` and the like."""
+def _unwrapped(value: Any) -> tuple[Any, dict[str, Any]]:
+    """The list inside `{"data": [...]}` and the like, and the fields beside it."""
     if isinstance(value, dict):
         fields = {key.lower(): field for key, field in value.items()}
         is_prompted = "conversations" in fields and not fields.keys().isdisjoint(SYSTEM_KEYS)  # ShareGPT's one
-        if not is_prompted and fields.keys().isdisjoint(("role", "messages", "mapping", "chat_messages", "type")):
-            return next((fields[key] for key in _WRAPPER_KEYS if isinstance(fields.get(key), list)), value)
-    return value
+        is_record = is_prompted or not fields.keys().isdisjoint(
+            ("role", "messages", "mapping", "chat_messages", "type")
+        )
+        if not is_record and (key := next((key for key in _WRAPPER_KEYS if isinstance(fields.get(key), list)), None)):
+            return fields.pop(key), fields
+    return value, {}
