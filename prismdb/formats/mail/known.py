@@ -20,9 +20,9 @@ class Known:
     @classmethod
     def of(cls, entry: Entry) -> "Known":
         """The one that all the files of an import share."""
-        if cls not in entry.job.cache:
-            entry.job.cache[cls] = cls(entry)
-        known: Known = entry.job.cache[cls]
+        if PREFIX not in entry.job.cache:
+            entry.job.cache[PREFIX] = cls(entry)
+        known: Known = entry.job.cache[PREFIX]
         return known
 
     def add(self, source: str, message: Message) -> None:
