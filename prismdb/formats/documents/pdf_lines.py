@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 BREAK_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen that ends a line
+SCANNED = "scanned page"  # it has no lines
 
 _LEADING = 1.25  # times the page's usual step between lines; a paragraph starts after more
 _FULL = 0.9  # of a block's width

@@ -1,3 +1,4 @@
+import sys
 import zlib
 
 import pytest
@@ -51,7 +52,7 @@ def test_what_cannot_be_read_says_why_and_prints_nothing(read, capfd, content, e
 
 
 def test_without_the_extra_the_error_says_what_to_install(read, monkeypatch):
-    monkeypatch.setattr(pdf, "pdfium", None)
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
     with pytest.raises(InputError, match="pip install 'pypdfium2"):
         read("a.pdf", pdf_of(["a"]))
 
@@ -81,7 +82,15 @@ def test_bookmarks_are_kept_unless_they_repeat_a_heading(read):
     assert (message.content, message.places[-1].label) == ("Rent\n\nAsk Bo", "bookmarks")
 
 
-def test_streams_that_expand_too_far_are_refused(read, monkeypatch):
-    monkeypatch.setattr(pdf, "STREAM_BYTES_AT_ANY_RATIO", 0)
-    with pytest.raises(InputError, match="expand past"):
-        read("a.pdf", pdf_of(["a"], zlib.compress(b" " * 2**22).decode("latin-1")))
+@pytest.mark.parametrize("layers", [1, 2])
+def test_streams_that_expand_too_far_are_refused(read, monkeypatch, layers):
+    def packed(spaces):
+        stream = b" " * spaces + b"BT/F 10 Tf 50 750 Td (Rent)Tj ET"
+        for _ in range(layers):
+            stream = zlib.compress(stream, 1)
+        return pdf_of(stream.decode("latin-1")).replace(b"<</Length", b"<</Filter[%b]/Length" % (b"/Fl" * layers))
+
+    monkeypatch.setattr(pdf, "MEMORY_BYTES", 2**26)
+    assert read("a.pdf", packed(2**20)).texts == ["Rent\n\n"]
+    with pytest.raises(InputError, match="expands past"):
+        read("a.pdf", packed(2**26))
