@@ -56,13 +56,13 @@ def test_the_parts_of_a_messenger_thread_are_read_oldest_first(read, write):
 
 
 def test_nested_and_short_text_under_other_keys_is_counted_once_for_each_key(read):
-    turn = {"role": "user", "content": "Hi", "mood": "sad", "extra": {"notes": [{"on": "Has a cat"}]}, "user_id": "u1"}
+    turn = {"role": "user", "content": "Hi", "mood": "sad", "data": {"notes": [{"on": "Has a cat"}]}, "user_id": "u1"}
     chats = [{"messages": [turn, turn], "outcome": {"agent": "Refunded"}, "model": "m1"}]
     found = read("a.json", {"about": "Support", "data": chats})
     assert [skip.where.partition("a.json")[2] for skip in found.skips] == [
         ": about",
         " record 1 message 1, and 1 more: mood",
-        " record 1 message 1, and 1 more: extra",
+        " record 1 message 1, and 1 more: data",
         " record 1: outcome",
     ]
 

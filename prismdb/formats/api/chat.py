@@ -25,14 +25,10 @@ from prismdb.model.remarks import Described
 _WORDY_KEYS = (*SPELLINGS["text"].split(), "caption", "subject", "title", "note")
 _LIST_KEYS = ("conversation", "conversations", "history", "turns", "chat", "dialogue")
 # What these hold is stored in another spelling, or is reported block by block.
-_OF_A_MESSAGE = {
-    *("content", "parts", "metadata", "tool_calls", "invalid_tool_calls", "tool_call_chunks", "function_call", "audio"),
-    *("arguments", "input", "output", "data", "additional_kwargs", "response_metadata"),
-}
-_OF_A_CONVERSATION = {
-    *("messages", "choices", "input", "output", "contents", "candidates", "kwargs", "title", "system", "system_prompt"),
-    *("instructions", "systeminstruction", "system_instruction", "config"),
-}
+_OF_A_MESSAGE = ("content", "metadata", "tool_calls", "function_call", "audio")
+_OF_LANGCHAIN = ("data", "invalid_tool_calls", "tool_call_chunks", "additional_kwargs", "response_metadata")
+_OF_AN_EXCHANGE = ("choices", "input", "output", "instructions", "contents", "candidates", "systeminstruction")
+_SETTINGS = ("thinking", "reasoning", "include", "config")
 
 
 def recognises(value: object, columns: Mapping[str, str | int]) -> bool:
@@ -70,7 +66,7 @@ class _Reader:
         items = self._splitter.items(record)
         for item in items:
             yield from guarded(self._in_turn(item), item.where)
-        if items and items[0].value is not record.value and (whole := fields_of(record.value)):
+        if items and items[0].value is not record.value and (whole := langchain.standard(fields_of(record.value))):
             self._note_unread(_keys_beside_messages(whole, items[0].source), record.where)
             if isinstance(title := whole.get("title"), str) and title.strip():
                 yield Described(items[0].source, title)
@@ -172,7 +168,9 @@ def _with_other_words(record: Record, text: object) -> Record:
 
 def _keys_beside_text(record: Record, fields: Record, messages: Sequence[Message]) -> Iterable[str]:
     """Those of a message whose words are stored nowhere."""
-    others = {key: value for key, value in record.items() if key not in _OF_A_MESSAGE and value not in fields.values()}
+    read = [*_OF_A_MESSAGE, *(_OF_LANGCHAIN if langchain.is_message(record) else ())]
+    read += ["parts"] if isinstance(record.get("content"), list) else []
+    others = {key: value for key, value in record.items() if key not in read and value not in fields.values()}
     if not others or is_block_type(record.get("type")):
         return ()
     stored = [value for each in messages for value in (each.content, each.name, *each.metadata.values())]
@@ -180,8 +178,12 @@ def _keys_beside_text(record: Record, fields: Record, messages: Sequence[Message
 
 
 def _keys_beside_messages(record: Record, source: str) -> Iterable[str]:
-    turns = next((key for key in _LIST_KEYS if isinstance(record.get(key), list) and "messages" not in record), None)
-    return unread_keys({key: value for key, value in record.items() if key not in (*_OF_A_CONVERSATION, turns)}, source)
+    if "messages" in record:
+        read = ["messages", "system"]
+    else:
+        turns = [key for key in _LIST_KEYS if isinstance(record.get(key), list)]
+        read = [turns[0], *SYSTEM_KEYS] if turns else [*_OF_AN_EXCHANGE, "system_instruction"]
+    return unread_keys({key: value for key, value in record.items() if key not in (*read, *_SETTINGS, "title")}, source)
 
 
 def _by_field(record: Record, columns: Mapping[str, str | int]) -> dict[str, Any]:

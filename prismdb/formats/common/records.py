@@ -23,6 +23,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
 _OBJECT_OPENING = re.compile(r'[\[\s]*+\{\s*+["}]')
 _WRAPPER_KEYS = ("conversations", "data", "items", "records", "results")
+_RECORD_KEYS = ("role", "messages", "mapping", "chat_messages", "type")
 
 Advance = Callable[[float], None]
 T = TypeVar("T")
@@ -182,9 +183,7 @@ def _unwrapped(value: Any) -> tuple[Any, dict[str, Any]]:
     if isinstance(value, dict):
         fields = {key.lower(): field for key, field in value.items()}
         is_prompted = "conversations" in fields and not fields.keys().isdisjoint(SYSTEM_KEYS)  # ShareGPT's one
-        is_record = is_prompted or not fields.keys().isdisjoint(
-            ("role", "messages", "mapping", "chat_messages", "type")
-        )
+        is_record = is_prompted or not fields.keys().isdisjoint(_RECORD_KEYS)
         if not is_record and (key := next((key for key in _WRAPPER_KEYS if isinstance(fields.get(key), list)), None)):
             return fields.pop(key), fields
     return value, {}
