@@ -52,9 +52,8 @@ def _response(response: Record) -> list[Any] | None:
     if not (_is_content(candidate.get("content")) or "finishreason" in candidate or "promptfeedback" in response):
         return None
     parts = _fields(candidate.get("content")).get("parts")
-    return [{"role": ASSISTANT, "parts": parts, "timestamp": response.get("createtime")}] + [FURTHER_CHOICE] * len(
-        further
-    )
+    reply = {"role": ASSISTANT, "parts": parts, "timestamp": response.get("createtime")}
+    return [reply, *[FURTHER_CHOICE] * len(further)]
 
 
 def _message(parts: object, role: object) -> Record:

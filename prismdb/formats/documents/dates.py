@@ -15,9 +15,8 @@ _CREATION_KEYS = ("created", "createdat", "createdon", "datecreated", "creationd
 _YEAR = r"(?:19|20)\d\d"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_YEAR_FIRST = re.compile(
-    rf"(?<![\dv])({_YEAR})(?:[-_ 年]|\.(?=\d\d\.\d\d))(\d\d?)[-_. 月](\d\d?)(?!\d)"
-)  # and no version
+# A version, such as v2024.1.2, is no date.
+_YEAR_FIRST = re.compile(rf"(?<![\dv])({_YEAR})(?:[-_ 年]|\.(?=\d\d\.\d\d))(\d\d?)[-_. 月](\d\d?)(?!\d)")
 _COMPACT = re.compile(rf"(?<![^\W_])({_YEAR})(\d\d)(\d\d)(?:T?\d{{4}}|T?\d{{6}})?(?![^\W_])")
 _YEAR_LAST = re.compile(rf"(?<![^\W_])(?:\d\d?[-.]\d\d?[-.]|{_MONTH} {_DAY},? |{_DAY} {_MONTH},? ){_YEAR}(?!\d)", re.I)
 _FOLDERS = re.compile(rf"(?:^|/)({_YEAR})[/-](\d\d?)(?:[-_ ][^\W\d]+)?/(\d\d?)(?:[-_ ][^\d/][^/]*)?$")

@@ -59,7 +59,7 @@ def _extracted(data: bytes) -> Any:
         raise UnreadableError("needs the documents extra", "PDF is read by pypdfium2: pip install 'pypdfium2>=5'")
     limits = map(str, (MEMORY_BYTES + len(data), PAGES, MESSAGE_CHARS))
     command = [sys.executable, "-P", "-m", "prismdb.formats.documents.pdf_worker", *limits]
-    paths = os.pathsep.join(filter(None, [*sys.path, str(Path(__file__).parents[3])]))
+    paths = os.pathsep.join(map(str, filter(None, [*sys.path, Path(__file__).parents[3]])))
     done = subprocess.run(command, input=data, capture_output=True, env=os.environ | {"PYTHONPATH": paths}, check=False)
     if done.returncode < 0 or b"MemoryError" in done.stderr:
         raise UnreadableError(

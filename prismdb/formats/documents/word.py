@@ -18,6 +18,7 @@ _NOTES = ("footnote", "endnote", "comment")
 _AROUND = ("header", "footer", "diagramData", "chart")
 _EMBEDDED = ("aFChunk", "oleObject", "package", "subDocument")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_SYMBOLS = {"F06D": "µ", "F0B0": "°", "F0B1": "±", "F0A3": "≤", "F0B3": "≥", "F0B4": "×", "F0E0": "→"}
 _UNREAD = {"pPr", "rPr", "sdtPr", "del", "moveFrom"}
 _TEMPLATE_DATE = "2013-12-23T23:15:00Z"  # in every file that python-docx makes
 
@@ -159,6 +160,4 @@ def _children(parent: Element) -> list[Element]:
 
 def _symbol(code: str) -> str:
     """The Symbol font's characters are stored in a private range, where µ and ≤ would mean nothing."""
-    return {"F06D": "µ", "F0B0": "°", "F0B1": "±", "F0A3": "≤", "F0B3": "≥", "F0B4": "×", "F0E0": "→"}.get(
-        code.upper(), "\ufffd"
-    )
+    return _SYMBOLS.get(code.upper(), "\ufffd")

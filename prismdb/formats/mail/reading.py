@@ -131,13 +131,17 @@ class _Thread:
             self._earlier.learn(text)
 
     def _stand_in(self, mail: Mail, text: str, subject: str, *, has_parent: bool) -> Message | None:
-        """What a reply quotes of a mail that is stored nowhere. It has that mail's id, unless another quote does."""
+        """What a new reply quotes of a mail that is stored nowhere.
+
+        It gets that mail's id. If another reply's quote has it, it becomes a piece of that mail, and so stays out
+        as well once the mail is forgotten.
+        """
         known, parent = self._known, mail.parent if mail.parent != mail.id else None
         if known.has(parent) or known.has(mail.id) or (has_parent and not self._knows_unstored):
             return None
         quoted = quotes_in(text, Earlier() if self._knows_unstored else self._earlier, is_forward=is_forward(subject))
-        is_free = parent and not known.source_of([parent])
-        quote_id = parent if is_free else f"{parent or mail.id}#{digest(mail.id.encode())}"
+        is_first = parent and not known.source_of([parent])
+        quote_id = parent if is_first else f"{parent or mail.id}#{digest(mail.id.encode())}"
         return StandIn(DOCUMENT, quoted, quote_id) if quoted else None
 
     def _placed(self, message: Message) -> tuple[str, Message]:
