@@ -1,3 +1,4 @@
+import string
 from random import Random
 
 import pytest
@@ -190,6 +191,31 @@ def test_a_value_without_quotes_runs_to_the_end_of_its_line(lead, value):
 
 
 @pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("DB_PASSWORD=", "\nB=2"),
+        ("db:\n  password: ", "\n  port: 1"),
+        ("[db]\npassword = ", "\nport = 1"),
+        ("PGPASSWORD=", " psql"),
+        ("run --password ", " -v"),
+        ("The password is ", " for now"),
+    ],
+)
+def test_nearly_every_password_that_is_drawn_from_all_punctuation_is_wholly_caught(before, after):
+    random, alphabet = Random(0), string.ascii_letters + string.digits + string.punctuation
+    passwords = ("".join(random.choices(alphabet, k=random.randint(12, 32))) for _ in range(50))
+    caught = [is_caught(plant(f"{before}«{each}»{after}", form, random)) for each in passwords for form in FORMS]
+    assert sum(caught) > 0.95 * len(caught)
+
+
+@pytest.mark.parametrize("value", ["=Kp,Q&*Th?j7", "'z]}c7gpE&xf", ">UD-(Y}+U^V<e", 'Jg>IR.LH"K9R1x_', "\\~3Y*i-=VKL'"])
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("template", ["DB_PASSWORD={}\nB=2", "Server=db;Password={};User Id=sa"])
+def test_a_scrambled_password_goes_and_what_is_around_it_stays(template, form, value):
+    assert redacted(FORMS[form](template.format(value))) == (FORMS[form](template.format(marker("password"))), 1)
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "git checkout sk-1234-fix-login-bug-in-v2-api",
@@ -198,6 +224,11 @@ def test_a_value_without_quotes_runs_to_the_end_of_its_line(lead, value):
         "password: varchar",
         "PRIMARY_KEY=3fa85f64-5717-4562-b3fc-2c963f66afa6",
         "SECRET_KEY=base64.b64decode(raw)",
+        "password = npmrc.get(regUrl + suffix)",
+        "if password==e.get(0,'Pw'):",
+        "[[ $PASSWORD =~ ^[A-Z]{2}[0-9]+$ ]]",
+        "DB_PASSWORD=${PG_PW:-$X1}",
+        "password: $2b$12$R9h/cIPz0gi.URNNX3kh2OPST9/PgBkqquzi",
     ],
 )
 def test_look_alikes_are_left_alone(text):

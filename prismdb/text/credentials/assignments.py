@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from prismdb.text.credentials.base import NEXT_LINE, Credential, compiled
 from prismdb.text.credentials.names import CUES, kind_of
-from prismdb.text.credentials.values import Look, is_code, look_of
+from prismdb.text.credentials.values import Look, is_code, is_scrambled, look_of
 
 _NAME_CHARS = string.ascii_letters + string.digits + "_-"
 _LONGEST_NAME = 60
+_LONGEST_RUN = 128
 
 # What may stand between a name and its value, in lowered text.
 _TYPE = r": ?[\w&\[\]| ]{3,20}? "
@@ -27,6 +28,7 @@ _LINKS = {
     "argument": r"""(?:, ?|\(|\)? (?:\|\||\?\?|or) )(?=[\\"'])""",  # getenv("PW", "…"), env.PW || "…"
     "phrase": rf" (?:{_FOR_WHOM}|is:?|\d:|--body|--value| *+\|) ++",  # in a sentence, a command or a table
     "space": r"[ \t]++(?![a-z]{1,5}[\s.,])",  # the look ahead spares most prose a closer look
+    "operator": "=(?=[=~])",  # a comparison, unless a scrambled value starts so
 }
 _LINK = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LINKS.items())
 _AFTER_CUE = rf"""(?P<rest>[\w-]{{0,30}}+)(?:\\*+["']\]?|\]|\*\*|`)?(?:{_LINK})(?=\S)"""
@@ -38,6 +40,11 @@ _APP_PASSWORD = r"[A-Za-z]{4}(?: [A-Za-z]{4}){3}"
 _PUNCTUATION = r"[,;:.)\]}]{1,8}$"
 _LINE_END = r"""[ \t]{0,40}(?:$|[\r\n]|\\[rn]| #|"\})"""
 _WHOLE_LINE = rf"""(?![\\"'`])(?:[^\s\\"]|\\(?![nr"])|"(?![\s,;)}}]|$)){{6,200}}+(?<![,;])(?={_LINE_END})"""
+_SIGNS_OR_STARTS = "=>", " =", " :"  # the last character may be the value's first
+_AFTER_QUOTES = r"""[\s,;.)\]}\\"'`>/]|$"""
+_NAMED_FIELD = r"[&;,](?:amp;)?(?:[A-Za-z]?[a-z]{2}|[A-Z]{3})[\w.-]{0,40}+(?: \w{1,20})?=|</\w{1,40}>"
+_RUN = rf"""(?:(?!{_NAMED_FIELD}|"(?:\}}\)?(?!\S)|, "))\S){{1,{_LONGEST_RUN + 1}}}+"""
+_RUN_IN_A_STRING = rf"""(?:(?!{_NAMED_FIELD})[^\s\\"]|\\[^\snr]){{1,{_LONGEST_RUN + 1}}}+"""
 _CODE_OR_FIELDS = "|".join(
     (
         r"[a-z_][\w.]*[A-Za-z_][(\[].*[)\]]",  # a call
@@ -84,8 +91,10 @@ def _assigned(text: str, link: re.Match[str]) -> tuple[Credential | None, int]:
     before, name = _name_before(text, name_end)
     if not (kind := kind_of(before[-7:], name)):
         return None, name_end
-    if kind != "token" and text[name_end : link.end()] in ("=", ": ") and (line := _rest_of_line(text, link.end())):
-        return Credential(*line.span(), kind), line.end()
+    if kind != "token" and (whole := _scrambled_run(text, link) or _rest_of_line(text, link)):
+        return Credential(*whole.span(), kind), whole.end()
+    if link.lastgroup == "operator":
+        return None, name_end
     quoted = compiled(_QUOTED).match(text, link.end())
     if not (match := quoted or compiled(_BARE).match(text, link.end())):
         return None, name_end
@@ -93,7 +102,7 @@ def _assigned(text: str, link: re.Match[str]) -> tuple[Credential | None, int]:
     if not quoted and "..." not in value:
         value = compiled(_PUNCTUATION).sub("", value)
     end = start + len(value)
-    place = _Place(before, name, link.lastgroup or "", text[name_end : link.end()], bool(quoted), text[end : end + 42])
+    place = _Place(before, name, link.lastgroup or "", _between(link), bool(quoted), text[end : end + 42])
     if place.is_quoted and ((place.is_setting and name.isupper()) or compiled(_APP_PASSWORD).fullmatch(value)):
         value = value.replace(" ", "-")  # elsewhere, words with spaces are a label or a message
     if look_of(value) < _needed(kind, value, place) or (not quoted and is_code(value, place.is_setting)):
@@ -102,9 +111,27 @@ def _assigned(text: str, link: re.Match[str]) -> tuple[Credential | None, int]:
     return Credential(start, match.end("value") if place.is_setting else end, kind), max(end, name_end)
 
 
-def _rest_of_line(text: str, start: int) -> re.Match[str] | None:
+def _between(link: re.Match[str]) -> str:
+    """What stands between the name and the value."""
+    return link.string[link.end("rest") : link.end()]
+
+
+def _scrambled_run(text: str, link: re.Match[str]) -> re.Match[str] | None:
+    """A generated password that has no quotes round it may hold any, and ends only at a space."""
+    quoted = compiled(_QUOTED).match(text, link.end(), link.end() + _LONGEST_RUN)
+    if link.lastgroup == "tag" or (quoted and compiled(_AFTER_QUOTES).match(text, quoted.end())):
+        return None
+    start = link.end() - (_between(link) in _SIGNS_OR_STARTS)
+    line = text[max(0, start - _LONGEST_RUN) : start].rpartition("\n")[2]
+    run = compiled(_RUN_IN_A_STRING if '"' in line or "\\" in line else _RUN).match(text, start)
+    return run if run and len(run[0]) <= _LONGEST_RUN and is_scrambled(run[0]) else None
+
+
+def _rest_of_line(text: str, link: re.Match[str]) -> re.Match[str] | None:
     """In `.env` and YAML, a value needs no quotes whatever its punctuation, so it may look like code."""
-    if not (line := compiled(_WHOLE_LINE).match(text, start)) or look_of(line[0]) < Look.MIXED:
+    if _between(link) not in ("=", ": ") or link.lastgroup == "operator":
+        return None
+    if not (line := compiled(_WHOLE_LINE).match(text, link.end())) or look_of(line[0]) < Look.MIXED:
         return None
     return None if compiled(_CODE_OR_FIELDS).fullmatch(line[0]) else line
 

@@ -16,6 +16,7 @@ _PLACEHOLDER = (
     r"|hashed|hash|varchar|encrypted"
     r"|str|string|text|bytes|bool|boolean|int|number|any|unknown|object|value|test|dummy|fake|foo|bar|[\W_]*)$"
 )
+_ENCRYPTED_OR_HASHED = r"ENC[(\[]|\$(?:2[aby]|argon2\w+|[156y])\$|(?:sha\d+|pbkdf2|scrypt)[:_-]"
 _REFERENCE = "|".join(
     (
         r"\$(?:\(|[A-Z_][A-Z\d_]+(?:[/:.-]|$)|[a-z_][A-Za-z_.:>-]*$)|.*?(?:\$\{|#\{\w+\}|\{\{)",  # variables
@@ -23,7 +24,7 @@ _REFERENCE = "|".join(
         r"(?:~|\.\.?|/[A-Z]?[a-z_.-]{2,})/|/[a-z]+$|[A-Z]:\\|(?:https?|file|op|vault)://|arn:",  # places
         r"--|env[:(.]|os\.environ|process\.env|![A-Z]?[a-z]+$",  # flags, variables, tags
         r"[~^<>=]*v?\d+\.\d+(?:[.-][\w.-]*|(?:a|b|rc)\d+)?$",  # versions
-        r"ENC[(\[]|\$(?:2[aby]|argon2\w+|[156y])\$|(?:sha\d+|pbkdf2|scrypt)[:_-]",  # encrypted or hashed
+        _ENCRYPTED_OR_HASHED,
     )
 )
 _NAME = r"\$?[A-Za-z_]\w*+"
@@ -33,6 +34,16 @@ _TOKEN = r"(?=.*[A-Za-z\d]{8})[\w+/=.~%|:!@#$^&*-]{16,}"
 _ODD_CASE = r"(?=.{8}).*[a-z][A-Z]{2}"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _WORD = r"(?i)(?![a-f]+$)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}"  # not hex digits, and with vowels
+_ORDERLY = "|".join(
+    (
+        r"^\W*[\w./:+=-]*\W*$",  # one word, number or path, and punctuation round it
+        r"^=?[\w$]+(?:\??\.[\w$]+|[(\[][\w$.,\"'(\[]*[)\]])+(?:[,;:)\]}]|$)",  # a call or an index
+        r"\$\{\w+[}:]|\{\{.*\}\}",  # a template
+        r"a-z|A-Z|0-9",  # a pattern
+        r"^[a-z]{3,}\.[a-z]\w+\(",  # a method's call, cut off at a space
+        f"^(?:{_ENCRYPTED_OR_HASHED})",
+    )
+)
 
 
 class Look(IntEnum):
@@ -48,7 +59,7 @@ def look_of(value: str) -> Look:
     sample = value[:_SAMPLE_CHARS]
     if len(sample) < 3 or " " in sample or REDACTED in sample or is_filler(sample):
         return Look.NONE
-    if compiled(_PLACEHOLDER).match(sample) or compiled(_REFERENCE).match(sample):
+    if compiled(_PLACEHOLDER).match(sample) or (compiled(_REFERENCE).match(sample) and not is_scrambled(sample)):
         return Look.NONE
     if not compiled(r"[A-Za-z\d]").search(sample):  # a label, in a script that has no spaces
         return Look.NONE
@@ -57,6 +68,16 @@ def look_of(value: str) -> Look:
         return Look.RANDOM
     is_mixed = compiled(r"[\d!@#$%^&*+]").search(sample) or (is_jumbled and compiled(_ODD_CASE).match(sample))
     return Look.MIXED if is_mixed and len(sample) >= 6 else Look.WORD
+
+
+def is_scrambled(value: str) -> bool:
+    """Whether it was drawn at random from letters, digits and all punctuation, so that its marks mean nothing."""
+    if len(value) < 10 or not value.isascii() or is_filler(value) or compiled(_ORDERLY).search(value):
+        return False
+    kinds = sum(any(map(is_kind, value)) for is_kind in (str.islower, str.isupper, str.isdigit))
+    words = [piece for piece in compiled(_PIECE).findall(value) if len(piece) > 3 and compiled(_WORD).match(piece)]
+    letters = sum(map(str.isalpha, value))
+    return kinds > 1 and sum(map(len, words)) <= max(4, 0.4 * letters)
 
 
 def is_filler(value: str) -> bool:
