@@ -142,6 +142,7 @@ def test_the_server_and_hooks_are_registered_once_and_removed_again(cli, install
         ("codex", ".codex/config.toml", "[mcp_servers]\n\n\n"),
         ("codex", ".codex/config.toml", 'mcp_servers = {db = {command = "pg"}}\n'),
         ("codex", ".codex/config.toml", 'mcp_servers.db.command = "pg"\n'),
+        ("codex", ".codex/config.toml", "mcp_optional_startup_grace_ms = 5000\n"),
         ("codex", ".codex/config.toml", ""),
     ],
 )
@@ -199,6 +200,16 @@ def test_what_was_added_after_ours_survives(cli, install):
     cli("uninstall", "codex", "--yes")
     assert config.read_text() == THEIR_TOML + later
     assert settings(".codex/hooks.json") == {"hooks": {"Stop": [{"hooks": [theirs]}]}}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "wait"), [("#:schema codex.json\n", 5000), ("mcp_optional_startup_grace_ms = 0\n", 0)]
+)
+def test_codex_waits_for_the_server_unless_the_user_has_said_how_long(install, theirs, wait):
+    config = write(".codex/config.toml", theirs + THEIR_TOML)
+    assert ("add mcp_optional_startup_grace_ms" in install("codex").stderr) == bool(wait)
+    assert settings(".codex/config.toml")["mcp_optional_startup_grace_ms"] == wait
+    assert config.read_text().startswith(theirs)
 
 
 def test_a_link_stays_a_link_and_a_mode_stays(install, home):

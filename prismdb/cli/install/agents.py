@@ -9,6 +9,9 @@ from typing import Any
 from prismdb.cli.install.files import SettingsFile
 
 _SECONDS = 15  # a hook needs about three, so this is for a machine under load
+# Codex waits one second, and then asks the model without our tools. With `required = true` it would wait too, but
+# would not start at all once this environment is gone.
+_CODEX_WAIT = "mcp_optional_startup_grace_ms = 5000  # set by prismdb, so that its server is ready in time\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,7 @@ def _claude_code() -> Agent:
 
 def _codex() -> Agent:
     folder = _folder("CODEX_HOME", Path.home() / ".codex")
-    settings = SettingsFile(folder / "config.toml")
+    settings = SettingsFile(folder / "config.toml", extra_line=_CODEX_WAIT)
     return Agent(
         title="Codex",
         folder=folder,

@@ -30,6 +30,7 @@ class SettingsFile:
     path: Path
     allows_comments: bool = False
     required: Mapping[str, Any] = field(default_factory=dict, hash=False)  # what the agent wants in any such file
+    extra_line: str = ""  # a line of TOML to add, unless its key is set. Its comment marks it as ours.
 
     def parse(self, content: str | None) -> Document:
         text = (content or "").removeprefix(_BOM)

@@ -5,6 +5,7 @@
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -23,6 +24,7 @@ from prismdb.cli.output import one_line
 _Editor = Callable[[Settings], Iterable[Edit]]
 _Empties = dict[str, str]  # the text of each container that was found empty, by its dotted name
 _WHOLE_FILE = ""
+_DIRECTIVES = re.compile(r"\A(?:#:.*\n)*")  # such as `#:schema`, which editors look for at the very top
 
 
 def installing(agent: Agent, launch: Launch) -> list[Change]:
@@ -79,20 +81,27 @@ def _adding(file: SettingsFile, editors: list[_Editor]) -> tuple[Change, _Emptie
     for edit in edits:
         empties |= original.empty_containers(edit.keys)
         document = document.put(edit.keys, edit.value)
-    after = styled_like(before, document.text) if edits else before
-    return Change(file.path, before, after, [edit.description for edit in edits]), empties
+    lines = [edit.description for edit in edits]
+    if file.extra_line and original.value.keys().isdisjoint(file.parse(file.extra_line).value):
+        document = file.parse(_DIRECTIVES.sub(lambda top: top[0] + file.extra_line, document.text, count=1))
+        lines.append(f"add {file.extra_line.strip()}")
+    return Change(file.path, before, styled_like(before, document.text) if lines else before, lines), empties
 
 
 def _removing(file: SettingsFile, editors: list[_Editor], empties: _Empties) -> Change:
     before = read(file.path)
     document = file.parse(before)
     edits = [edit for editor in editors for edit in editor(document.value)]
+    lines = [edit.description for edit in reversed(edits)]
+    if file.extra_line and file.extra_line in document.text:
+        document = file.parse(document.text.replace(file.extra_line, "", 1))
+        lines.append(f"remove {file.extra_line.strip()}")
     for edit in edits:
         document = document.drop(edit.keys, empties)
-    after = styled_like(before, document.text) if edits else before
-    if edits and document.holds_only(file.required):
+    after = styled_like(before, document.text) if lines else before
+    if lines and document.holds_only(file.required):
         after = empties.get(_WHOLE_FILE, after if file.path.is_symlink() else None)
-    return Change(file.path, before, after, [edit.description for edit in reversed(edits)])
+    return Change(file.path, before, after, lines)
 
 
 def _by_file(agent: Agent, for_servers: _Editor, for_hooks: _Editor) -> dict[SettingsFile, list[_Editor]]:
