@@ -65,22 +65,22 @@ def shell(run: Callable[[str], Rows], output: str) -> None:
 
 @contextmanager
 def _history() -> Iterator[None]:
-    """Line editing, with what was typed kept between runs. The shell works without either."""
+    """Line editing. What was typed is saved only on request, since `forget` could not reach it."""
     try:
         import readline
     except ImportError:
         yield
         return
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    path = os.environ.get("PRISMDB_HISTORY", str(state / "prismdb" / "history"))
+    if not (path := os.environ.get("PRISMDB_HISTORY")):
+        yield
+        return
     readline.set_history_length(_HISTORY_LINES)
     with suppress(OSError):
         readline.read_history_file(path)
     try:
         yield
     finally:
-        if path:
-            with suppress(OSError):
-                Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                Path(path).touch(mode=0o600)
-                readline.write_history_file(path)
+        with suppress(OSError):
+            Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            Path(path).touch(mode=0o600)
+            readline.write_history_file(path)

@@ -15,6 +15,7 @@ import prismdb
 from prismdb.cli import main
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \n=1", "＝1"]
+PREVIOUS_LINE = "\x10"
 PLAIN = ['a;=1, "b"\nc', "\x1b[31m[bold]red"]
 
 
@@ -66,10 +67,10 @@ def test_statements_on_standard_input_run_until_one_fails(path):
     assert result.stderr.splitlines()[1:] == ["  SELECT nme FROM sources;", "         ^"]
 
 
-def converse(path, history, lines):
+def converse(path, lines):
     """What a terminal shows of a shell that is given each line at its prompt."""
     terminal, inner = pty.openpty()
-    environment = os.environ | {"PRISMDB_HISTORY": str(history), "TERM": "dumb", "COLUMNS": "80"}
+    environment = os.environ | {"TERM": "dumb", "COLUMNS": "80"}
     command = [sys.executable, "-m", "prismdb", "query", str(path), "--scope", "alice"]
     shown = b""
     with subprocess.Popen(command, stdin=inner, stdout=inner, stderr=inner, env=environment) as process:
@@ -87,12 +88,20 @@ def converse(path, history, lines):
     return shown.decode()
 
 
-def test_the_shell_survives_an_error_and_remembers_what_was_typed(path, tmp_path):
-    history, previous = tmp_path / "state" / "history", "\x10"
+def test_the_shell_survives_an_error_and_saves_what_was_typed_on_request(path, tmp_path, monkeypatch):
+    monkeypatch.setenv("PRISMDB_HISTORY", str(history := tmp_path / "state" / "history"))
     typed = ["SELECT nme", "FROM sources;", "SELECT * FROM messages;", ".csv", "SELECT text FROM messages;", ".quit"]
-    shown = converse(path, history, typed)
+    shown = converse(path, typed)
     assert "did you mean name?" in shown
     assert re.search(r"\ntext +Only for Alice", shown), "a row too wide for the terminal is a list"
     assert '"Only for Alice"' in shown
     assert history.stat().st_mode & 0o777 == 0o600
-    assert "Only for Alice" in converse(path, history, [previous * 2, ".quit"])
+    assert "Only for Alice" in converse(path, [PREVIOUS_LINE * 2, ".quit"])
+
+
+def test_by_default_what_was_typed_lasts_only_as_long_as_the_shell(path, tmp_path, monkeypatch):
+    monkeypatch.delenv("PRISMDB_HISTORY", raising=False)
+    for name in ("HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert converse(path, ["SELECT text FROM messages;", PREVIOUS_LINE, ".quit"]).count("Only for Alice") == 2
+    assert not any(b"SELECT" in each.read_bytes() for each in tmp_path.rglob("*") if each.is_file())
