@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
 
 import click
 
@@ -57,7 +56,7 @@ def forget(
 
 
 def _forget_one(target: Target, db: Handle, selection: Selection | None, note_id: str | None, yes: bool) -> None:
-    memory = target.scope_of(db)
+    memory = target.scope_of(db) if selection or note_id is not None else target.existing_scope_of(db)
     if selection:
         what, erased, describe = str(selection), selection.keywords(), partial(_describe, memory, selection)
         source, message = selection.source, selection.message
@@ -84,7 +83,7 @@ def _forget_many(
 
     names = (all_scopes and db.scopes()) or [target.scope_of(db).name]
     if not all_scopes and where is not None:  # retention runs again and again, and may well have emptied its scope
-        _stats_of_existing(target.scope_of(db))
+        target.existing_scope_of(db)
     reports = {name: run(name, dry_run=True) for name in names}
     affected = [name for name in names if reports[name].erased]
     place = counted(len(affected), "scope") if all_scopes else f"the scope {names[0]!r}"
@@ -103,13 +102,6 @@ def _forget_many(
         sources = [repr(source) for each in reports.values() for source in each.undated]
         shown = ", ".join(sources[:_SOURCES_SHOWN]) + ", ..." * (len(sources) > _SOURCES_SHOWN)
         note(f"Kept {counted(undated, 'undated message')}, in {shown}.")
-
-
-def _stats_of_existing(memory: prismdb.Scope) -> dict[str, Any]:
-    """A mistyped scope must not pass for one with nothing to erase."""
-    if not (stats := memory.stats())["messages"]:
-        raise prismdb.NotFoundError(f"there is no scope {memory.name!r}; `prismdb stats` lists the scopes")
-    return stats
 
 
 def _confirm(what: str) -> None:
@@ -135,7 +127,7 @@ def _describe(memory: prismdb.Scope, selection: Selection) -> str:
 
 
 def _describe_scope(memory: prismdb.Scope) -> str:
-    stats = _stats_of_existing(memory)
+    stats = memory.stats()
     return (
         f"the scope {memory.name!r}: {counted(stats['messages'], 'message')} in {counted(stats['sources'], 'source')}"
     )

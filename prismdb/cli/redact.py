@@ -20,7 +20,7 @@ def redact(target: Target, strict: bool, dry_run: bool) -> None:
     It covers every scope, unless --scope names one.
     """
     with target.open_file(maintenance="manual", read_only=dry_run, embedder=None) as db:
-        scopes = [db.scope(name) for name in (db.scopes() if target.scope is None else [target.scope])]
+        scopes = list(map(db.scope, db.scopes())) if target.scope is None else [target.existing_scope_of(db)]
         # In a batch, a file with many scopes is rewritten once.
         with db.batch() if isinstance(db, prismdb.Database) and not dry_run else nullcontext():
             reports = [scope.redact(strict=strict, dry_run=dry_run) for scope in scopes]

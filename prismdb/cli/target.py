@@ -81,6 +81,12 @@ class Target:
     def scope_of(self, db: Handle) -> prismdb.Scope:
         return db.scope("default" if self.scope is None else self.scope)
 
+    def existing_scope_of(self, db: Handle) -> prismdb.Scope:
+        """For a command to which a mistyped scope would look like one with nothing to remove."""
+        if not (memory := self.scope_of(db)).stats()["messages"]:
+            raise prismdb.NotFoundError(f"there is no scope {memory.name!r}; `prismdb stats` lists the scopes")
+        return memory
+
     def embedder_option(self) -> dict[str, Any]:
         """The `embedder` keyword for `open` or `reindex`; nothing if the default is meant."""
         if self.embedder is not None and self.embedder.lower() == "none":

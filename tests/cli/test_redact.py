@@ -9,6 +9,7 @@ def test_an_import_says_when_the_command_is_needed_and_it_covers_every_scope(cli
         cli(*add, "--scope", scope, "--no-redact")
     assert "in 1 message: run `prismdb redact`" in cli(*add, "--scope", "ana").stderr
 
+    assert "no scope 'anna'" in cli("redact", "m.prism", "--scope", "anna", status=1).stderr
     assert cli("redact", "m.prism", "--dry-run").stdout == "Found 4 credentials in 2 messages.\n"
     assert cli.json("redact", "m.prism") == {"redacted": 4, "messages": 2}
     assert cli("redact", "m.prism").stdout == "No credentials were found.\n"
