@@ -35,7 +35,7 @@ _QUOTE_CHARS = 300
 def ask(
     target: Target, question: str, model: str, url: str | None, key_env: str, timeout: float, **reading: Any
 ) -> None:
-    """Have a language model answer from the evidence, with checked citations."""
+    """Have a language model answer, with checked citations."""
     reader, filters = OpenAIReader(model, base_url=url, api_key_env=key_env, timeout=timeout), reading.pop("filters")
     with target.open(read_only=True) as memory:
         answer = memory.answer(question, reader=reader, **reading, **filters)

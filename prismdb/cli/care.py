@@ -117,7 +117,7 @@ def restore(target: Target, export: Path) -> None:
 @file_options
 @_path_argument("folder")
 def split(target: Target, folder: Path) -> None:
-    """Copy each scope of FILE into a file of its own, in a new FOLDER."""
+    """Copy each scope into a file of its own, in a new FOLDER."""
     with target.open_file(read_only=True, embedder=None) as db:
         if not isinstance(db, prismdb.Database):
             raise click.UsageError("give the file to split first, and then the folder to make")

@@ -36,7 +36,7 @@ def forget(
     dry_run: bool,
     yes: bool,
 ) -> None:
-    """Erase messages, a source, a note or a scope from the file's bytes."""
+    """Erase messages, a source, a note or a scope for good."""
     if whole_scope and (selection or target.scope is None):
         raise click.UsageError("--whole-scope needs --scope, and takes no pointer or --source")
     if sum(each is not None for each in (selection, note_id, whole_scope or None, where, before)) != 1:

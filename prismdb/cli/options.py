@@ -98,12 +98,16 @@ timezone_option = click.option(
     "--timezone",
     metavar="ZONE",
     envvar="PRISMDB_TIMEZONE",
-    help="Your time zone, such as Europe/Berlin.  [default: that of --now, or this machine's]",
+    help="Your time zone, such as Europe/Berlin.  [default: this machine's]",
 )
 language_option = click.option(
     "--language", metavar="CODE", help="The language for stems and stop words, such as de. The file keeps it."
 )
-now_option = click.option("--now", metavar="TIME", help='The date or time that "last week" counts from.')
+now_option = click.option(
+    "--now",
+    metavar="TIME",
+    help='The date or time that "last week" counts from. Its offset, if any, is the default zone.',
+)
 
 
 def _hosted_option(flag: str, metavar: str, kind: type, text: str) -> Decorator:

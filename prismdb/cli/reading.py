@@ -45,7 +45,7 @@ def recall(
 @_html_option
 @timezone_option
 def profile(target: Target, budget: int, filters: dict[str, Any], pointers: bool, html: Path | None) -> None:
-    """Print what the user has said of who they are, and their standing instructions."""
+    """Print who the user is, and their standing instructions."""
     advice = "the user has said nothing lasting about themselves"
     _print_pack(target, lambda memory: memory.profile(budget=budget, **filters), pointers, html, advice)
 

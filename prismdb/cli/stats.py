@@ -7,7 +7,7 @@ import click
 
 import prismdb
 from prismdb.cli.options import database_options
-from prismdb.cli.output import counted, echo_json, echo_table
+from prismdb.cli.output import counted, echo_json, echo_table, one_line
 from prismdb.cli.target import Target
 
 _SCOPES_SHOWN = 20
@@ -25,13 +25,23 @@ def stats(target: Target, list_sources: bool) -> None:
             facts["scope_file"] = db.path_of(memory.name)
         if list_sources:
             facts["source_names"] = memory.sources()
+        sources = _described_sources(memory) if list_sources else []
     if target.as_json:
         echo_json(facts)
     else:
-        echo_table(None, _rows(facts))
+        echo_table(None, _rows(facts, sources))
 
 
-def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _described_sources(memory: prismdb.Scope) -> list[str]:
+    """An agent's log is named by a UUID, so its folder and title say which it is."""
+    rows = memory.query("SELECT name, meta.cwd AS folder, title FROM sources")
+    return [
+        "  ".join([repr(row["name"]), *(one_line(str(row[key])) for key in ("folder", "title") if row[key])])
+        for row in rows
+    ]
+
+
+def _rows(facts: dict[str, Any], sources: list[str]) -> Iterator[tuple[str, str]]:
     from rich.filesize import decimal
 
     scopes = facts["scope_names"]
@@ -49,7 +59,7 @@ def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if "scope_file" in facts:
         yield "Its file", facts["scope_file"].name
     yield "Sources", f"{facts['sources']:,}"
-    yield from (("", repr(name)) for name in facts.get("source_names", ()))
+    yield from (("", source) for source in sources)
     yield "Messages", _with_parts(facts["messages"], {"hidden": facts["hidden"], "old revisions": facts["revisions"]})
     yield "Capsules", _with_parts(facts["capsules"], facts["kinds"])
     yield "Edges", f"{facts['edges']:,}"

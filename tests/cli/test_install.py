@@ -368,7 +368,7 @@ def test_earlier_logs_are_offered_and_nothing_else_is_imported(install, chat, ho
     assert "2 earlier logs (1 kB)" in install("claude-code", input="n\n").stderr
     assert stored(chat) == []
     result = install("claude-code")
-    assert "Added 1 message" in result.stdout
+    assert "Imported 1 new message from 1 log." in result.stdout
     assert "Left out 1 log" in result.stderr
     assert set(stored(chat)) == {"Move billing to Postgres."}
 

@@ -64,6 +64,7 @@ def test_help_loads_no_model_parser_or_optional_package():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = set(re.findall(r"\| +(\w+)", result.stderr))
     assert "recall" in result.stdout
+    assert "...\n" not in result.stdout.partition("Commands:")[2], "a command's summary is cut off"
     assert "click" in loaded
     assert not loaded & {"onnxruntime", "tokenizers", "huggingface_hub", "rich", "lark", "chardet", "selectolax"}
     assert not loaded & {"openai", "mcp", "agents", "langchain_core"}

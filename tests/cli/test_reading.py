@@ -105,3 +105,8 @@ def test_json_gives_a_quotes_source_and_place(cli, chat):
     cli("add", chat, "lease.md", "--source", "lease")
     for quote in (cli.json("search", chat, "monthly")[0], cli.json("recall", chat, "monthly")["items"][-1]):
         assert (quote["source"], quote["place"]) == ("lease", "Lease > Rent")
+
+
+def test_stats_lists_a_source_with_its_folder_and_title(cli, chat):
+    cli("describe", chat, "chat", "--title", "The move", "--metadata", '{"cwd": "/w/shop"}')
+    assert "'chat'  /w/shop  The move\n" in cli("stats", chat, "--sources").stdout

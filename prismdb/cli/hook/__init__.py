@@ -34,10 +34,10 @@ class _NeverFailing(click.Command):
 @database_options
 @timezone_option
 def hook(target: Target) -> None:
-    """Act on a coding agent's hook event, which comes on standard input.
+    """Act on a coding agent's hook event.
 
-    At the end of a turn it stores what is new in the log, and at the start of a session it gives a brief. `install`
-    sets it up.
+    The event comes on standard input. At the end of a turn it stores what is new in the log, and at the start of a
+    session it gives a brief. `install` sets it up.
     """
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError("a coding agent runs this command, with an event on standard input; see `install`")

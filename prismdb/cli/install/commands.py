@@ -16,7 +16,7 @@ from prismdb.cli.install.files import Change
 from prismdb.cli.install.launch import Launch, find_program
 from prismdb.cli.options import database_options, timezone_option
 from prismdb.cli.output import counted, echo, note, safe
-from prismdb.cli.reports import first_of, show_added
+from prismdb.cli.reports import first_of
 from prismdb.cli.target import Target
 
 _PASSED_ON = ("scope", "timezone", "embedder")
@@ -126,15 +126,16 @@ def _offer_logs(agent: Agent, target: Target, yes: bool) -> int:
         note("No logs were imported. To import them later, run this command again.")
         return 0
     reports, failures = memory.import_logs(target, list(logs))
+    added = sum(report.added for report in reports)
     if reports and not target.as_json:
-        for report in reports:
-            report.skips.clear()  # most of a log's rows are bookkeeping, and a list of them looks like trouble
-        show_added(reports, as_json=False)
+        echo(f"Imported {counted(added, 'new message')} from {counted(len(reports), 'log')}.")
+    if redacted := sum(report.redacted for report in reports):
+        note(f"Replaced {counted(redacted, 'credential')} with markers.")
     if reports and reports[-1].pending:
-        note("Or leave that to the hooks, which embed in the background. Text search finds them already.")
+        note("Their words find them now. From your next session on, the hooks embed them in the background.")
     if failures:
         note(f"Left out {counted(len(failures), 'log')}: {first_of(failures)}")
-    return sum(report.added for report in reports)
+    return added
 
 
 def _show_changes(changes: list[Change]) -> None:
