@@ -1,6 +1,6 @@
 """What the commands that work on all of a folder's scopes share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,8 +8,6 @@ import click
 
 import prismdb
 from prismdb.cli.target import Target
-
-_FAILURES_SHOWN = 3
 
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="In a folder, work on so many scopes at once."
@@ -39,8 +37,3 @@ def failures(report: prismdb.FolderReport[Any]) -> list[str]:
     """The tasks that failed, and those that ended with an error."""
     errors = {name: error for name, each in report.results.items() if (error := getattr(each, "error", None))}
     return list(map(of_scope, (report.failures | errors).items()))
-
-
-def in_brief(failures: Sequence[str]) -> str | None:
-    more = len(failures) - _FAILURES_SHOWN
-    return "; ".join(failures[:_FAILURES_SHOWN]) + (f"; and {more:,} more" if more > 0 else "") or None

@@ -1,18 +1,16 @@
 """`forget`: erasing a message, a source, a note or a scope, or the messages that match or are old."""
 
 from contextlib import nullcontext
-from functools import partial
 
 import click
 
 import prismdb
-from prismdb.cli.options import database_options
-from prismdb.cli.output import counted, echo, echo_json, note, one_line
-from prismdb.cli.privacy import Selection, selection_options
+from prismdb.cli.options import database_options, yes_option
+from prismdb.cli.output import counted, echo, echo_json, first_of, note, one_line
+from prismdb.cli.selection import Selection, selection_options
 from prismdb.cli.target import Handle, Target
 
 _PREVIEW_CHARS = 100
-_SOURCES_SHOWN = 3
 
 
 @click.command()
@@ -24,7 +22,7 @@ _SOURCES_SHOWN = 3
 @click.option("--before", metavar="TIME", help="Erase the messages dated before this, but no document changed since.")
 @click.option("--all-scopes", is_flag=True, help="With --where or --before: in every scope.")
 @click.option("--dry-run", is_flag=True, help="With --where or --before: only count.")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@yes_option
 def forget(
     target: Target,
     selection: Selection | None,
@@ -45,32 +43,46 @@ def forget(
         )
     if all_scopes and target.scope is not None:
         raise click.UsageError("give either --scope or --all-scopes")
-    if where is not None or before is not None:
-        with target.open_file(embedder=None, read_only=dry_run) as db:
-            _forget_many(target, db, where, before, all_scopes, dry_run, yes)
-    elif all_scopes or dry_run:
+    if (all_scopes or dry_run) and where is None and before is None:
         raise click.UsageError("--all-scopes and --dry-run go with --where or --before")
-    else:
-        with target.open_file(embedder=None) as db:
-            _forget_one(target, db, selection, note_id, yes)
+    with target.open_file(embedder=None, read_only=dry_run) as db:
+        if selection:
+            _forget_selection(target, db, selection, yes)
+        elif note_id is not None:
+            _forget_note(target, db, note_id, yes)
+        elif whole_scope:
+            _forget_scope(target, db, yes)
+        else:
+            _forget_many(target, db, where, before, all_scopes, dry_run, yes)
 
 
-def _forget_one(target: Target, db: Handle, selection: Selection | None, note_id: str | None, yes: bool) -> None:
-    memory = target.scope_of(db) if selection or note_id is not None else target.existing_scope_of(db)
-    if selection:
-        what, erased, describe = str(selection), selection.keywords(), partial(_describe, memory, selection)
-        source, message = selection.source, selection.message
-        erase = partial(memory.forget_source, source) if message is None else partial(memory.forget, **erased)
-    elif note_id is not None:
-        what, erased = f"the note {note_id}", {"note": note_id}
-        describe, erase = partial(str, f"{what} in the scope {memory.name!r}"), partial(memory.forget_note, note_id)
-    else:
-        what, erased = f"the scope {memory.name!r}", {}
-        describe, erase = partial(_describe_scope, memory), partial(db.forget_scope, memory.name)
+def _forget_selection(target: Target, db: Handle, selection: Selection, yes: bool) -> None:
+    memory = target.scope_of(db)
     if not yes:
-        _confirm(describe())
-    erase()
-    target.report({"forgotten": {"scope": memory.name} | erased}, f"Erased {what}.")
+        _confirm(_describe(memory, selection))
+    if selection.message is None:
+        memory.forget_source(selection.source)
+    else:
+        memory.forget(source=selection.source, message=selection.message)
+    target.report({"forgotten": {"scope": memory.name} | selection.keywords()}, f"Erased {selection}.")
+
+
+def _forget_note(target: Target, db: Handle, note_id: str, yes: bool) -> None:
+    memory = target.scope_of(db)
+    if not yes:
+        _confirm(f"the note {note_id} in the scope {memory.name!r}")
+    memory.forget_note(note_id)
+    target.report({"forgotten": {"scope": memory.name, "note": note_id}}, f"Erased the note {note_id}.")
+
+
+def _forget_scope(target: Target, db: Handle, yes: bool) -> None:
+    memory = target.scope_of(db)
+    what = f"the scope {memory.name!r}"
+    if not yes:
+        stats = target.existing_scope_of(db).stats()
+        _confirm(f"{what}: {counted(stats['messages'], 'message')} in {counted(stats['sources'], 'source')}")
+    db.forget_scope(memory.name)
+    target.report({"forgotten": {"scope": memory.name}}, f"Erased {what}.")
 
 
 def _forget_many(
@@ -100,8 +112,7 @@ def _forget_many(
     echo(f"{'Would erase' if dry_run else 'Erased'} {counted(erased, 'message')} in {place}.")
     if undated:
         sources = [repr(source) for each in reports.values() for source in each.undated]
-        shown = ", ".join(sources[:_SOURCES_SHOWN]) + ", ..." * (len(sources) > _SOURCES_SHOWN)
-        note(f"Kept {counted(undated, 'undated message')}, in {shown}.")
+        note(f"Kept {counted(undated, 'undated message')}, in {first_of(sources)}.")
 
 
 def _confirm(what: str) -> None:
@@ -124,10 +135,3 @@ def _describe(memory: prismdb.Scope, selection: Selection) -> str:
         return f"{what}: {counted(len(visible), 'message')}{', and any that are hidden' if may_be_hidden else ''}"
     text = visible[0].content
     return f'{what}, by {visible[0].role}: "{text[:_PREVIEW_CHARS]}{"..." if len(text) > _PREVIEW_CHARS else ""}"'
-
-
-def _describe_scope(memory: prismdb.Scope) -> str:
-    stats = memory.stats()
-    return (
-        f"the scope {memory.name!r}: {counted(stats['messages'], 'message')} in {counted(stats['sources'], 'source')}"
-    )

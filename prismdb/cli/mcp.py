@@ -11,6 +11,8 @@ import prismdb
 from prismdb.cli.options import database_options, language_option, timezone_option
 from prismdb.cli.target import Target
 
+MCP_NEEDED = "the server needs version 2 of the mcp package: pip install 'mcp>=2'"
+
 _UNEXPANDED = "${workspaceFolder}"  # as Cursor passes it outside a window
 
 
@@ -28,7 +30,7 @@ def mcp(target: Target, project: str | None, read_only: bool, allow_forget: bool
     try:
         from prismdb.integrations.mcp import build_server
     except ImportError:  # missing, or too old
-        raise prismdb.PrismError("the server needs version 2 of the mcp package: pip install 'mcp>=2'") from None
+        raise prismdb.PrismError(MCP_NEEDED) from None
 
     folder = "." if project == _UNEXPANDED else project
     with ExitStack() as closing:

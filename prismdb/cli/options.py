@@ -103,6 +103,7 @@ timezone_option = click.option(
 language_option = click.option(
     "--language", metavar="CODE", help="The language for stems and stop words, such as de. The file keeps it."
 )
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 now_option = click.option(
     "--now",
     metavar="TIME",

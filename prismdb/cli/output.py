@@ -12,6 +12,7 @@ import click
 
 import prismdb
 
+_ITEMS_SHOWN = 3
 # Control characters start escape sequences, and directional overrides reorder what is shown.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -68,6 +69,12 @@ def echo_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_of(items: Sequence[str]) -> str:
+    """The first few, and how many more there are."""
+    more = len(items) - _ITEMS_SHOWN
+    return "; ".join(items[:_ITEMS_SHOWN]) + (f"; and {more:,} more" if more > 0 else "")
 
 
 def _plain(value: object) -> object:

@@ -7,12 +7,11 @@ from typing import Any
 import click
 
 from prismdb import AddReport, Backlog, FolderReport, MaintenanceReport, SourceChange
-from prismdb.cli.bulk import failures, in_brief
-from prismdb.cli.output import counted, echo, echo_json, note, one_line
+from prismdb.cli.bulk import failures
+from prismdb.cli.output import counted, echo, echo_json, first_of, note, one_line
 
 _COUNTS = ("added", "revised", "unchanged", "skipped")
 _FURTHER_COUNTS = ("redacted", "unredacted", "hidden")
-_PLACES_SHOWN = 3
 _CHANGES = {
     "gone": "Hid {:,}, gone from the folder",
     "renamed": "Followed {:,}, renamed",
@@ -30,9 +29,9 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
     pending = sum(each.pending for each in latest.values()) if len(latest) > 1 else reports[-1].pending
     error = embedding_error(reports)
     pointers = [pointer for report in reports for pointer in report.pointers]
-    skips = [skip for report in reports for skip in report.skips]
     changes = [change for report in reports for change in report.changes]
     if as_json:
+        skips = [skip for report in reports for skip in report.skips]
         echo_json(
             total | {"pending": pending, "error": error, "pointers": pointers, "skips": skips, "changes": changes}
         )
@@ -42,11 +41,7 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
         where = f" to {len(latest):,} scopes" if len(latest) > 1 else where
         others = "".join(f", {total[name]:,} {name}" for name in _COUNTS[1:] if total[name])
         echo(f"Added {counted(total['added'], 'message')}{where}{others}.")
-        locations = defaultdict(list)
-        for skip in skips:
-            locations[skip.reason].append(skip.where)
-        for reason, found in locations.items():
-            note(f"Skipped {len(found):,}, {reason}: {first_of(found)}")
+        _show_skips(reports)
         _show_changes(changes, total["hidden"])
         if total["redacted"]:
             note(f"Replaced {counted(total['redacted'], 'credential')} with markers.")
@@ -56,16 +51,21 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
         note(f"{counted(pending, 'passage')} still to embed: run `prismdb maintain`.")
 
 
+def _show_skips(reports: Sequence[AddReport]) -> None:
+    by_reason = defaultdict(list)
+    for report in reports:
+        for skip in report.skips:
+            by_reason[skip.reason].append(skip.where)
+    for reason, places in by_reason.items():
+        note(f"Skipped {len(places):,}, {reason}: {first_of(places)}")
+
+
 def _show_changes(changes: Sequence[SourceChange], hidden: int) -> None:
     for kind, sentence in _CHANGES.items():
         if found := [" to ".join(filter(None, (each.source, each.successor))) for each in changes if each.kind == kind]:
             note(f"{sentence.format(len(found))}: {first_of(found)}")
     if (others := hidden - len(changes)) > 0 and not any(each.kind == "superseded" for each in changes):
         note(f"Hid {counted(others, 'stored message')}: rewound turns, or our own output.")
-
-
-def first_of(places: Sequence[str]) -> str:
-    return "; ".join([*places[:_PLACES_SHOWN], *["..."] * (len(places) > _PLACES_SHOWN)])
 
 
 def embedding_error(reports: Sequence[AddReport]) -> str | None:
@@ -94,4 +94,4 @@ def show_maintained(report: MaintenanceReport | FolderReport[MaintenanceReport],
 def _as_one(report: FolderReport[MaintenanceReport]) -> MaintenanceReport:
     parts = report.results.values()
     left, jobs = sum((each.left for each in parts), Backlog()), tuple(job for each in parts for job in each.jobs)
-    return MaintenanceReport(left, jobs, in_brief(failures(report)))
+    return MaintenanceReport(left, jobs, first_of(failures(report)) or None)

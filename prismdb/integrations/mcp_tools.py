@@ -188,11 +188,12 @@ def _sources(memory: "prismdb.Scope", wanted: str) -> list[str]:
     titles = {row["name"]: row["title"] or "" for row in memory.query("SELECT name, title FROM sources")}
     if wanted in titles:
         return [wanted]
-    start = wanted.strip('"').removesuffix("…") if "…" in wanted else None
+    label = wanted.strip('"')
+    uncut = label.removesuffix("…") if "…" in label else None  # a header cuts a long one short
     if found := [
         name
         for name, title in titles.items()
-        if title == wanted.strip('"') or name.endswith(f"/{wanted}") or (start and (name + title).find(start) >= 0)
+        if title == label or name.endswith(f"/{wanted}") or (uncut and uncut in name + title)
     ]:
         return found
     nearest = get_close_matches(wanted[:200], [*titles, *titles.values()], n=3)

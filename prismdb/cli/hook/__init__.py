@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import sys
-from typing import Any
 
 import click
 
@@ -54,5 +53,4 @@ def _answer(event: Event | None, brief: str | None, trouble: str | None) -> None
     warning = trouble and one_line(f"prismdb: {trouble}")
     if warning:
         click.echo(warning, err=True)
-    reply: dict[str, Any] = reply_to(event, brief, warning)
-    click.echo(json.dumps(reply))
+    click.echo(json.dumps(reply_to(event, brief, warning)))

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from prismdb.cli.hook.events import Event
 from prismdb.cli.target import Target
 
-_START_SECONDS = 5  # for the worker to load
-_STORE_SECONDS, _BRIEF_SECONDS = 1.5, 4
-_LAST_START_SECONDS, _LAST_STORE_SECONDS = 1.5, 0.8  # Codex kills the hook at a session's end after three
+# How many seconds a hook waits for the worker to load, and then for its outcome.
+_AT_START = 5, 4
+_AT_TURN = 5, 1.5
+_AT_END = 1.5, 0.8  # Codex kills the hook after three
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +79,11 @@ def _from_a_worker(job: Job) -> Outcome:
         subprocess.Popen(
             command, stdin=nowhere, stdout=nowhere, stderr=nowhere, pass_fds=[theirs.fileno()], start_new_session=True
         )
-    waits = _START_SECONDS, _BRIEF_SECONDS if job.event.is_start else _STORE_SECONDS
+    waits = _AT_START if job.event.is_start else _AT_END if job.event.is_end else _AT_TURN
     with ours:
         try:
             ours.send(job)
-            for seconds in (_LAST_START_SECONDS, _LAST_STORE_SECONDS) if job.event.is_end else waits:
+            for seconds in waits:
                 if not ours.poll(seconds):
                     return Outcome(None, "the brief was not ready in time" if job.event.is_start else None)
                 outcome: Outcome = ours.recv()

@@ -14,9 +14,9 @@ from prismdb.cli.install import files, memory, plans
 from prismdb.cli.install.agents import AGENTS, Agent
 from prismdb.cli.install.files import Change
 from prismdb.cli.install.launch import Launch, find_program
-from prismdb.cli.options import database_options, timezone_option
-from prismdb.cli.output import counted, echo, note, safe
-from prismdb.cli.reports import first_of
+from prismdb.cli.mcp import MCP_NEEDED
+from prismdb.cli.options import database_options, timezone_option, yes_option
+from prismdb.cli.output import counted, echo, first_of, note, safe
 from prismdb.cli.target import Target
 
 _PASSED_ON = ("scope", "timezone", "embedder")
@@ -26,13 +26,12 @@ _ATTEMPTS = 5
 _agent_argument = click.argument(
     "agent", metavar="AGENT", type=click.Choice(tuple(AGENTS)), callback=lambda context, param, name: AGENTS[name]()
 )
-_yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
 @click.command()
 @_agent_argument
 @database_options
-@_yes_option
+@yes_option
 @click.option("--no-import", is_flag=True, help="Leave the agent's earlier logs out.")
 @timezone_option
 def install(agent: Agent, target: Target, yes: bool, no_import: bool) -> None:
@@ -69,7 +68,7 @@ def install(agent: Agent, target: Target, yes: bool, no_import: bool) -> None:
 
 @click.command()
 @_agent_argument
-@_yes_option
+@yes_option
 def uninstall(agent: Agent, yes: bool) -> None:
     """Remove what `install` added to a coding agent's settings.
 
@@ -90,7 +89,7 @@ def uninstall(agent: Agent, yes: bool) -> None:
 def _require_mcp() -> None:
     is_too_old = any(each.version.startswith(("0.", "1.")) for each in metadata.distributions(name="mcp"))
     if is_too_old or not util.find_spec("mcp"):
-        raise click.ClickException("the server needs version 2 of the mcp package: pip install 'mcp>=2'")
+        raise click.ClickException(MCP_NEEDED)
 
 
 def _arguments(target: Target) -> list[str]:

@@ -2,7 +2,7 @@
 
 from prismdb.text.credentials import assignments, positions, private_keys, providers
 from prismdb.text.credentials.base import Credential, marker
-from prismdb.text.credentials.view import REDACTED, View
+from prismdb.text.credentials.stand_ins import REDACTED, WithStandIns
 from prismdb.text.splicing import Spliced
 
 __all__ = ["Credential", "find_credentials", "marker"]
@@ -15,21 +15,21 @@ def find_credentials(text: str, *, keys_only: bool = False) -> list[Credential]:
     found: list[Credential] = []
     # One credential can hide another, by its quotes or its length. Redacted text must hold none, so look again.
     for _ in range(_MOST_PASSES):
-        if not (more := _scan(View(text), keys_only)):
+        if not (more := _scan(WithStandIns(text), keys_only)):
             break
         found = _merged(found + more)
         text = Spliced(text, ((start, end, REDACTED * (end - start)) for start, end, _ in found)).text
     return found
 
 
-def _scan(view: View, keys_only: bool) -> list[Credential]:
+def _scan(read: WithStandIns, keys_only: bool) -> list[Credential]:
     # One byte for each character keeps the offsets, and bytes are far quicker to translate and to lower.
-    narrow = view.text.encode("ascii", "replace")
-    found = [*private_keys.find(view.text), *providers.find(view.text, narrow)]
+    narrow = read.text.encode("ascii", "replace")
+    found = [*private_keys.find(read.text), *providers.find(read.text, narrow)]
     if not keys_only:
         lowered = narrow.lower().decode()
-        found += (*positions.find(view.text, lowered), *assignments.find(view.text, lowered))
-    return view.in_original(found) if found else found
+        found += (*positions.find(read.text, lowered), *assignments.find(read.text, lowered))
+    return read.in_original(found) if found else found
 
 
 def _merged(found: list[Credential]) -> list[Credential]:

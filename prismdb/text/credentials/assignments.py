@@ -1,6 +1,6 @@
 """Secrets that are known by the name they are given, in settings, code, flags, headers and query strings.
 
-The less a name and its place say, the more is asked of the value.
+The less a name and its context say, the more is asked of the value.
 """
 
 import re
@@ -55,7 +55,7 @@ _CODE_OR_FIELDS = "|".join(
 )
 
 
-class _Place(NamedTuple):
+class _Context(NamedTuple):
     before: str
     name: str
     link: str  # a key of `_LINKS`
@@ -102,13 +102,13 @@ def _assigned(text: str, link: re.Match[str]) -> tuple[Credential | None, int]:
     if not quoted and "..." not in value:
         value = compiled(_PUNCTUATION).sub("", value)
     end = start + len(value)
-    place = _Place(before, name, link.lastgroup or "", _between(link), bool(quoted), text[end : end + 42])
-    if place.is_quoted and ((place.is_setting and name.isupper()) or compiled(_APP_PASSWORD).fullmatch(value)):
+    context = _Context(before, name, link.lastgroup or "", _between(link), bool(quoted), text[end : end + 42])
+    if context.is_quoted and ((context.is_setting and name.isupper()) or compiled(_APP_PASSWORD).fullmatch(value)):
         value = value.replace(" ", "-")  # elsewhere, words with spaces are a label or a message
-    if look_of(value) < _needed(kind, value, place) or (not quoted and is_code(value, place.is_setting)):
+    if look_of(value) < _needed(kind, value, context) or (not quoted and is_code(value, context.is_setting)):
         # A bare value may end in another name. To read it again from every cue in it would take quadratic time.
         return None, name_end if quoted else max(name_end, end - _LONGEST_NAME)
-    return Credential(start, match.end("value") if place.is_setting else end, kind), max(end, name_end)
+    return Credential(start, match.end("value") if context.is_setting else end, kind), max(end, name_end)
 
 
 def _between(link: re.Match[str]) -> str:
@@ -144,25 +144,25 @@ def _name_before(text: str, end: int) -> tuple[str, str]:
     return ("\n", name[1:]) if before.endswith("\\") else (before, name)
 
 
-def _needed(kind: str, value: str, place: _Place) -> Look:
+def _needed(kind: str, value: str, context: _Context) -> Look:
     if kind == "token":
         return Look.RANDOM
-    if place.name.endswith("pass") and not place.name.startswith("-"):  # as often a count of tests, or a compiler's
-        return Look.RANDOM if value.isdigit() or place.link == "space" else Look.MIXED
+    if context.name.endswith("pass") and not context.name.startswith("-"):  # as often a count of tests, or a compiler's
+        return Look.RANDOM if value.isdigit() or context.link == "space" else Look.MIXED
     is_password = kind == "password"
-    match place.link:
-        case "sign" | "pair" if place.is_setting:
+    match context.link:
+        case "sign" | "pair" if context.is_setting:
             return Look.WORD
         case "sign" | "pair":
-            may_be_code = "=" in place.between and place.before[-1:] not in ("", "\n")  # which is seldom unindented
-            is_yaml_or_ini = not may_be_code and place.ends_line and value.islower()
-            return Look.WORD if is_password and (place.is_quoted or is_yaml_or_ini) else Look.MIXED
-        case "tag" if place.after.startswith("</"):
+            may_be_code = "=" in context.between and context.before[-1:] not in ("", "\n")  # which is seldom unindented
+            is_yaml_or_ini = not may_be_code and context.ends_line and value.islower()
+            return Look.WORD if is_password and (context.is_quoted or is_yaml_or_ini) else Look.MIXED
+        case "tag" if context.after.startswith("</"):
             return Look.WORD
         case "argument" if is_password:
-            return Look.WORD if place.name.isupper() and value.islower() else Look.MIXED
+            return Look.WORD if context.name.isupper() and value.islower() else Look.MIXED
         case "phrase" if is_password:
             return Look.MIXED
-        case "space" if place.is_setting or (is_password and place.is_quoted and not place.after.startswith("`")):
+        case "space" if context.is_setting or (is_password and context.is_quoted and not context.after.startswith("`")):
             return Look.MIXED
     return Look.RANDOM

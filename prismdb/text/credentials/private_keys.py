@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from prismdb.text.credentials.base import NEXT_LINE, Credential, compiled
-from prismdb.text.credentials.view import REDACTED
+from prismdb.text.credentials.stand_ins import REDACTED
 
 _BOUNDARY = rf"----[- ](?:BEGIN|END) [A-Z\d ]{{1,40}}+-{{4,5}}|Private-Lines: \d+|Private-MAC: [\da-f]*|{REDACTED}"
 _LINE = r"(?<![A-Za-z\d+/])[A-Za-z\d+/]{32,}+=*"

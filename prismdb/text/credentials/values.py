@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 from prismdb.text.credentials.base import compiled
-from prismdb.text.credentials.view import REDACTED
+from prismdb.text.credentials.stand_ins import REDACTED
 
 _SAMPLE_CHARS = 256  # enough to judge by, and it bounds the work on a long value
 

@@ -12,7 +12,7 @@ _STAND_INS = ("", "eyJ" + "q7Zk2Xw9Rb4Tn" * 8, REDACTED)  # the second passes fo
 _SIGNS = ("\x1b[", "1b[", "1B[", "33[", "[base64 ", "[redacted ")
 
 
-class View:
+class WithStandIns:
     """`text` has a stand-in for each of those things."""
 
     def __init__(self, original: str) -> None:
