@@ -27,7 +27,7 @@ _LINKS = {
     "tag": ">",
     "argument": r"""(?:, ?|\(|\)? (?:\|\||\?\?|or) )(?=[\\"'])""",  # getenv("PW", "…"), env.PW || "…"
     "phrase": rf" (?:{_FOR_WHOM}|is:?|\d:|--body|--value| *+\|) ++",  # in a sentence, a command or a table
-    "space": r"[ \t]++(?![a-z]{1,5}[\s.,])",  # the look ahead spares most prose a closer look
+    "space": r"[ \t]++(?![a-z]{1,5}[.,]?\s)",  # the look ahead spares most prose a closer look
     "operator": "=(?=[=~])",  # a comparison, unless a scrambled value starts so
 }
 _LINK = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LINKS.items())
