@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from prismdb.answering.citations import read_citations
+from prismdb.answering.lists import laid_out
 from prismdb.answering.prompt import is_refusal, reader_prompt, searches_in, without_searches
 from prismdb.model.capsule import NOTE
 from prismdb.model.errors import InputError, PrismError, ReaderError
@@ -81,7 +82,8 @@ def dialogue(
     # An uncited reply may rest on any of the quotes.
     if not cited.text or not all(map(stands, cited.items or abstention.pack.items)):
         return replace(abstention, invented=cited.invented)
-    return replace(abstention, text=cited.text, citations=cited.items, abstained=False, invented=cited.invented)
+    text = laid_out(cited.text, question, intent)
+    return replace(abstention, text=text, citations=cited.items, abstained=False, invented=cited.invented)
 
 
 def opening(talk: Dialogue, reader: object) -> Prompt | Answer:

@@ -26,7 +26,9 @@ they differ over time, the latest holds. If they do not hold the answer, even th
 guess: reply {_REFUSAL}.
 If it asks for advice or for new work, use your own knowledge too. Keep to the preferences, constraints and standing \
 instructions that the user gave in the quotes, and cite them where they shape your answer. Reply {_REFUSAL} only if it \
-needs a fact about the user that the quotes lack."""
+needs a fact about the user that the quotes lack.
+If it asks for things in order, reply with a numbered list alone, unless the user wants another form: one item on each \
+line, with its marks on that line, and no introduction, blank line or closing remark."""
 _SAMPLE = "the quotes are a sample of a longer history: put together the fullest answer that they support"
 _HINTS = {
     UPDATE: "If a value has changed, give the current one, and mention the one that it replaced.",

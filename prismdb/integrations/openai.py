@@ -46,7 +46,7 @@ class OpenAIReader:
         body = self._endpoint.send(client, lambda client: client.chat.completions.with_raw_response.create(**request))
         try:
             choice = json.loads(body)["choices"][0]
-            reply = _THOUGHTS.sub("", _text_of(choice["message"].get("content"))).strip()
+            reply = reply_text(choice["message"].get("content"))
         except (ValueError, LookupError, TypeError, AttributeError):
             where = self._endpoint.where(client)
             raise ReaderError(f"{where} did not answer with a chat completion; check the URL") from None
@@ -55,6 +55,11 @@ class OpenAIReader:
         if not reply:
             raise ReaderError(f"{self.model} gave no text (finish reason: {choice.get('finish_reason')!r:.40})")
         return reply
+
+
+def reply_text(content: Any) -> str:
+    """What a chat completion's `content` says, without the model's thinking."""
+    return _THOUGHTS.sub("", _text_of(content)).strip()
 
 
 def _text_of(content: Any) -> str:

@@ -77,6 +77,52 @@ def test_an_invented_citation_is_never_delivered(db, reply, text, invented):
     assert [item.mark for item in answer.citations] == [1] * ("[1]" in text)
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "1. Berlin [1]\n2. Rex [2]",
+        "Here they are, in order:\n\n1. Berlin [1]\n\n2. Rex [2]\n\nLet me know if you need more!",
+        "## Timeline\r\n\r\n1. Berlin\r\n[1]\r\n2. Rex\r\n   [2]\r\n[9]",
+        "You brought them up in this order: 1. Berlin [1], 2. Rex [2]",
+        "1. Berlin [1]; then 2. Rex [2]",
+    ],
+)
+def test_an_order_has_one_item_on_each_line_with_its_citations(db, reply):
+    reader = Script(reply)
+    answer = db.answer("In what order did Berlin and the beagle come up?", reader=reader)
+    assert answer.text == "1. Berlin [1]\n2. Rex [2]"
+    assert [item.mark for item in answer.citations] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [
+        ("In order:\n\nBerlin [1]\n\nRex [2]", "Berlin [1]\nRex [2]"),
+        ("- Berlin\n  - a move [1]\n\n- Rex", "- Berlin; a move [1]\n- Rex"),
+        ("1. **Berlin:**\n- a move [1]\n2. **Rex**\nA beagle", "1. **Berlin:** a move [1]\n2. **Rex** A beagle"),
+        ("I found only two, in order:\n\n1. Berlin\n2. Rex", "I found only two, in order:\n1. Berlin\n2. Rex"),
+        ("One date is a guess. Here is the order:\n1. Berlin\n2. Rex", "One date is a guess.\n1. Berlin\n2. Rex"),
+        ("1. Berlin\n2. Rex\n\nOne date is a guess.", "1. Berlin\n2. Rex\nOne date is a guess."),
+        ("You need:\n- a visa\n- a lead", None),
+        ("In this order [1]:\n1. Berlin\n2. Rex", None),
+        ("1. Berlin\n## April\n2. Rex", None),
+        ("1. You moved to flat 2. Then came Rex.", None),
+        ("Berlin came first. You live there.\n\nThen came Rex.", None),
+        ("In order:\n\n| When | What |\n|---|---|\n| March | Berlin |", None),
+        ("1. Run:\n```\nmove\n\nadopt\n```\n2. Wait", None),
+    ],
+)
+def test_laying_out_an_order_loses_nothing_that_the_reader_said_of_it(db, reply, text):
+    assert db.answer("Berlin and the beagle", reader=Script(reply), intent="ordering").text == (text or reply)
+
+
+def test_any_question_may_get_an_order_but_other_lists_stay_as_written(db):
+    reply = "Here is what I found:\n\n1. Berlin [1]\n\n2. No street"
+    reader = Script(reply)
+    assert db.answer("Where do I live?", reader=reader).text == reply
+    assert "one item on each line" in reader.prompts[0][0]["content"]
+
+
 def test_brackets_that_were_stored_keep_their_numbers(db):
     answer = db.answer("Which ports?", reader=Script("Ports [80, 443] and rows[7] [1]."))
     assert (answer.text, answer.invented) == ("Ports (80, 443) and rows[7] [1].", ())
