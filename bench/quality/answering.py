@@ -2,12 +2,11 @@
 
 from bench.data import Conversation
 from bench.quality.bundle import Bundle
+from bench.quality.evaluator import Answers
 from bench.quality.memory import Memory
-from bench.quality.methods import Method, Pack, account
-from bench.quality.reader import ANSWERED, MALFORMED, Endpoint, Journal, Unanswered
+from bench.quality.methods import Method, account
+from bench.quality.reader import ANSWERED, MALFORMED, Endpoint, Journal
 from bench.quality.run import Plan, Record, ask_all, records_file
-
-Answers = dict[str, list[dict[str, str]]]
 
 
 def answer(bundle: Bundle, plan: Plan, budget: int, endpoint: Endpoint) -> None:
@@ -32,21 +31,17 @@ def answers_file(conversation: str, method: str) -> str:
 
 
 def _read(method: Method, question: str, budget: int, journal: Journal) -> Record:
-    shown: list[Pack] = []
-    try:
-        text = method.answer(question, budget, journal, shown)
-    except Unanswered:
-        text = ""
+    reading = method.answer(question, budget, journal)
     calls = journal.calls
     status = next((call["status"] for call in calls if call["status"] != ANSWERED), ANSWERED)
     return {
-        "status": status if text.strip() or status != ANSWERED else MALFORMED,
-        "answer": text,
+        "status": status if reading.text or status != ANSWERED else MALFORMED,
+        "answer": reading.text,
         "calls": len(calls),
         "cut_short": any(call.get("finish") == "length" for call in calls),
         "models": sorted({str(call["model"]) for call in calls if call.get("model")}),
         **{key: sum(call.get(key, 0) for call in calls) for key in ("prompt_tokens", "completion_tokens", "seconds")},
-        "packs": list(map(account, shown)),
+        "packs": list(map(account, reading.packs)),
     }
 
 

@@ -113,7 +113,8 @@ def _begin(bundle: Bundle, fingerprint: Mapping[str, Any]) -> dict[str, Any]:
 def _resume(bundle: Bundle, fingerprint: Mapping[str, Any]) -> dict[str, Any]:
     run: dict[str, Any] = bundle.read(RUN)
     before, now = run["fingerprint"], json.loads(json.dumps(fingerprint))
-    if changed := [key for key in before | now if before.get(key) != now.get(key)]:
+    # What was not known at the start, as the evaluator of a run that only read, may be given later.
+    if changed := [key for key, value in before.items() if value not in (None, now.get(key))]:
         raise BenchError(
             f"{bundle.folder} was begun with another {' and '.join(changed)} (see its {RUN}); "
             "put that back to resume, or give --out a new folder"
@@ -121,7 +122,7 @@ def _resume(bundle: Bundle, fingerprint: Mapping[str, Any]) -> dict[str, Any]:
     if bundle.has(MANIFEST):
         bundle.check()  # or sealing it again would hide a change
         (bundle.folder / MANIFEST).unlink()
-    return run
+    return run | {"fingerprint": now}
 
 
 def _digest(path: Path) -> str:

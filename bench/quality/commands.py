@@ -13,15 +13,16 @@ from bench.data import BEAM_TIERS, TIERS, Conversation
 from bench.embedders import default_embedder
 from bench.errors import BenchError
 from bench.finding import SIZES, find_conversations
-from bench.quality import answering
+from bench.quality import answering, keys, preflight
 from bench.quality.bundle import Bundle, open_bundle
-from bench.quality.judging import Evaluator, identify
+from bench.quality.evaluator import Evaluator, identify
+from bench.quality.judging import judge
 from bench.quality.methods import METHODS, NEEDS_A_READER
 from bench.quality.plot import plot
-from bench.quality.reader import KEY_VARIABLE, Endpoint
+from bench.quality.reader import Endpoint
 from bench.quality.report import SUMMARY, combine, render
 from bench.quality.retrieval import retrieve
-from bench.quality.run import Plan, by_tier
+from bench.quality.run import Plan, by_tier, unasked
 from bench.quality.summary import summarise
 
 _PACKING_METHODS = [name for name in METHODS if name != NEEDS_A_READER]
@@ -75,7 +76,9 @@ def retrieval(
             plot(combine([bundle]), out / "recall.png")
 
 
-@click.command(epilog=f"The reader's key, if it needs one, is taken from {KEY_VARIABLE}.")
+@click.command(
+    epilog=f"The reader's key is taken from {keys.READER_VARIABLE}, and the judge's from {keys.JUDGE_VARIABLE}."
+)
 @click.argument("beam", type=options.FOLDER)
 @_out
 @click.option("--tier", "tiers", type=click.Choice(BEAM_TIERS), multiple=True, required=True)
@@ -114,13 +117,18 @@ def answer(
     if evaluator and not identity:
         raise BenchError(f"{beam} has no src/evaluation/run_evaluation.py; give the root of a BEAM checkout")
     plan = _plan(find_conversations([beam], tiers, size), methods, vector_cache)
+    preflight.check_data(plan.conversations, evaluator)
     reader = {"url": endpoint.url, "model": endpoint.model, "options": endpoint.options}
     fingerprint = plan.fingerprint(mode="answer", budgets=[budget], reader=reader, evaluator=identity)
     with open_bundle(out, fingerprint) as bundle:
+        if not evaluator:
+            click.echo("Without --evaluator-python, the evaluator is not checked and nothing is judged.", err=True)
+        elif any(unasked(bundle, plan, conversation) for conversation in plan.conversations):
+            preflight.try_evaluator(evaluator, plan.conversations[0])
         answering.answer(bundle, plan, budget, endpoint)
         if evaluator:
             for tier, conversations in by_tier(fingerprint).items():
-                evaluator.judge(bundle, tier, conversations, plan.methods)
+                judge(bundle, evaluator, tier, conversations, plan.methods)
         _finish(bundle)
 
 

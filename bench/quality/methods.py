@@ -11,6 +11,7 @@ from bench.data import Message
 from bench.quality.excerpts import Excerpt, fill, heading, pair_chunks
 from bench.quality.memory import SOURCE, Memory
 from bench.tokens import count_tokens
+from prismdb.answering.lists import laid_out
 
 Reader = Callable[[list[Message]], str]
 
@@ -18,7 +19,8 @@ _INSTRUCTIONS = (
     "You are the user's assistant. Answer their question from the excerpts of your earlier conversations. "
     "Follow any instruction or preference that the user has stated there. If statements conflict, say so; "
     "if a fact changed, give the latest. If the excerpts lack the answer, say that you do not have it. "
-    "When asked for a list or an order, write one item on each line and nothing else."
+    "When asked for things in order, reply with a numbered list alone: one item on each line, "
+    "and no introduction, blank line or closing remark."
 )
 
 
@@ -29,15 +31,30 @@ class Pack:
     confidence: str | None = None  # given only by a method that can doubt
 
 
+@dataclass(frozen=True)
+class Reading:
+    """The reader's answer, which is empty if it gave none, and the packs that it saw."""
+
+    text: str
+    packs: list[Pack]
+
+
+class Unanswered(Exception):
+    """Raised by a reader when the provider blocked the question, or its reply held no answer."""
+
+
 class Method(Protocol):
     def pack(self, question: str, budget: int) -> Pack: ...
 
-    def answer(self, question: str, budget: int, reader: Reader, shown: list[Pack]) -> str:
-        """The reader's answer. Every pack that it sees is appended to `shown`."""
+    def answer(self, question: str, budget: int, reader: Reader) -> Reading:
+        """The reply is laid out as prismdb's `answer` does it, so that no method loses points to another for form."""
         pack = self.pack(question, budget)
-        shown.append(pack)
         prompt = f"<excerpts>\n{pack.text}\n</excerpts>\n\nQuestion: {question}"
-        return reader([{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": prompt}])
+        try:
+            reply = reader([{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": prompt}])
+        except Unanswered:
+            return Reading("", [pack])
+        return Reading(laid_out(reply, question), [pack])
 
 
 class Recall(Method):
@@ -53,13 +70,14 @@ class Recall(Method):
 class Refined(Recall):
     """prismdb's own prompt, with which the reader may ask for more evidence."""
 
-    def answer(self, question: str, budget: int, reader: Reader, shown: list[Pack]) -> str:
+    def answer(self, question: str, budget: int, reader: Reader) -> Reading:
         try:
             answer = self._db.answer(question, reader=reader, budget=budget, **self._options)
         except prismdb.ReaderError as error:
-            raise error.__cause__ or error from None  # the run must tell a blocked question from an outage
-        shown += [Pack(pack.text, confidence=pack.confidence) for pack in answer.packs]
-        return answer.text
+            if isinstance(error.__cause__, Unanswered):
+                return Reading("", [])
+            raise error.__cause__ or error from None
+        return Reading(answer.text, [Pack(pack.text, confidence=pack.confidence) for pack in answer.packs])
 
 
 class Search(Method):

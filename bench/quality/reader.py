@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,13 +13,15 @@ from urllib.parse import urlsplit
 
 from bench.data import Message
 from bench.errors import BenchError
+from bench.quality import keys
 from bench.quality.bundle import Bundle
+from bench.quality.methods import Unanswered
 from bench.quality.run import Record
+from prismdb.integrations.openai import reply_text
 
-KEY_VARIABLE = "BENCH_READER_KEY"
 ANSWERED, BLOCKED, MALFORMED = "answered", "blocked", "malformed"
 _BLOCK_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
-_SHORTEST_KEY = 12  # a shorter one is a stand-in such as "none", and masking it would garble answers
+_KEY_OPTION = re.compile(r'"(?:[\w-]*api[_-]?key|authorization)":', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,19 @@ class Endpoint:
         if parts.scheme not in ("http", "https") or "@" in parts.netloc or parts.query or parts.fragment:
             raise BenchError(
                 "--reader-url must be a plain http(s) address such as http://127.0.0.1:8000/v1, "
-                f"since it is written into the bundle; put a key in {KEY_VARIABLE}"
+                f"since it is written into the bundle; put a key in {keys.READER_VARIABLE}"
+            )
+        settings = json.dumps([self.url, self.model, self.options])
+        if keys.masked(settings) != settings or _KEY_OPTION.search(settings):
+            raise BenchError(
+                f"the reader's settings are written into the bundle; put its key in {keys.READER_VARIABLE}"
             )
 
     @cached_property
     def _client(self) -> Any:
         import openai
 
-        # A variable of its own, so that a key meant for one provider is never sent to another.
-        return openai.OpenAI(base_url=self.url, api_key=os.environ.get(KEY_VARIABLE) or "none")
+        return openai.OpenAI(base_url=self.url, api_key=os.environ.get(keys.READER_VARIABLE) or "none")
 
     def ask(self, messages: list[Message]) -> Record:
         """A reply, which may be blocked or malformed. Any other failure stops the run."""
@@ -56,10 +63,6 @@ class Endpoint:
                 raise _failure(str(error)) from None
             reply = {"status": BLOCKED, "raw": json.dumps({"code": code})}
         return reply | {"seconds": time.perf_counter() - start}
-
-
-class Unanswered(Exception):
-    """The provider blocked the question, or its reply held no answer."""
 
 
 class Journal:
@@ -82,25 +85,20 @@ class Journal:
 
 
 def _interpreted(raw: str) -> Record:
-    raw = _without_key(raw)
+    raw = keys.masked(raw)
     try:
         body = json.loads(raw)
         if body.get("error"):  # some gateways report an outage with status 200
             raise _failure(json.dumps(body["error"]))
         choice = body["choices"][0]
         message, finish, usage = choice.get("message") or {}, choice.get("finish_reason"), body.get("usage") or {}
-        text, refused = message.get("content"), finish == "content_filter" or message.get("refusal")
+        text, refused = reply_text(message.get("content")), finish == "content_filter" or message.get("refusal")
         tokens = {key: int(usage.get(key) or 0) for key in ("prompt_tokens", "completion_tokens")}
     except (ValueError, LookupError, TypeError, AttributeError):
         return {"status": MALFORMED, "raw": raw}
-    status = BLOCKED if refused else ANSWERED if isinstance(text, str) and text.strip() else MALFORMED
+    status = BLOCKED if refused else ANSWERED if text else MALFORMED
     return {"status": status, "text": text, "finish": finish, "model": body.get("model"), **tokens, "raw": raw}
 
 
 def _failure(cause: str) -> BenchError:
-    return BenchError(f"the reader failed: {_without_key(cause)!r:.400}; mend that and run the same command to resume")
-
-
-def _without_key(text: str) -> str:
-    key = os.environ.get(KEY_VARIABLE, "")
-    return text.replace(key, "[key]") if len(key) >= _SHORTEST_KEY else text
+    return BenchError(f"the reader failed: {keys.masked(cause)!r:.400}; mend that and run the same command to resume")

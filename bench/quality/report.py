@@ -8,6 +8,7 @@ from bench.data import ABSENT, TIERS
 from bench.errors import BenchError
 from bench.measure import describe_machine, figure, table
 from bench.quality.bundle import RUN, Bundle
+from bench.quality.evaluator import OFFICIAL_HOST
 from bench.quality.methods import METHODS
 from bench.quality.retrieval import ANSWERABLE
 from bench.quality.run import Record, by_tier
@@ -20,6 +21,7 @@ class Results:
     runs: list[Record]
     rows: list[Record]
     memories: dict[str, Record]
+    judge_hosts: set[str]
 
     @property
     def mode(self) -> str:
@@ -52,7 +54,8 @@ def combine(bundles: Sequence[Bundle]) -> Results:
         raise BenchError("two of these runs hold the same tier, method and budget; leave one out")
     rows.sort(key=lambda row: (TIERS.index(row["tier"]), list(METHODS).index(row["method"]), row["budget"]))
     facts = [item for summary in summaries for item in summary["memories"].items()]
-    return Results(runs, rows, dict(sorted(facts, key=lambda item: bool(item[1]["prismdb"]))))
+    hosts = {host for summary in summaries for host in summary.get("judge_hosts", ())}
+    return Results(runs, rows, dict(sorted(facts, key=lambda item: bool(item[1]["prismdb"]))), hosts)
 
 
 def render(results: Results) -> str:
@@ -99,6 +102,8 @@ def _answer_sections(results: Results) -> Iterator[str]:
     fingerprint, rows = results.runs[0]["fingerprint"], results.where(budget=results.budget)
     yield f"# BEAM answers from packs of {results.budget:,} tokens"
     yield f"Reader: `{fingerprint['reader']['model']}`. Evaluator: {_evaluator(fingerprint['evaluator'])}."
+    if others := sorted(results.judge_hosts - {OFFICIAL_HOST}):
+        yield f"The judge was reached at {', '.join(others)}, not at OpenAI, so it may not be BEAM's model."
     yield "Scores, with 95% intervals. A question without a verdict counts as 0; a dash means that none was judged."
     yield _scores_by_tier(results, rows)
     yield "## Accuracy and coverage"

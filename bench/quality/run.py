@@ -52,8 +52,7 @@ def ask_all(bundle: Bundle, plan: Plan, ask: Ask) -> None:
     now = datetime.fromisoformat(bundle.read(RUN)["started"])
     ranker = prismdb.Ranker.load(plan.ranker) if plan.ranker else None
     for conversation in plan.conversations:
-        wanted = [name for name in plan.methods if not bundle.has(records_file(str(conversation), name))]
-        if not wanted:
+        if not (wanted := unasked(bundle, plan, conversation)):
             continue
         folder = bundle.work / str(conversation)
         with Memory(conversation.messages(), folder, plan.embedder, now, conversation.files, ranker) as memory:
@@ -63,6 +62,11 @@ def ask_all(bundle: Bundle, plan: Plan, ask: Ask) -> None:
                 _note_memory(bundle, conversation, memory)
                 bundle.write(records_file(str(conversation), name), ask(conversation, memory, name, method))
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def unasked(bundle: Bundle, plan: Plan, conversation: Conversation) -> list[str]:
+    """The methods whose records the bundle lacks."""
+    return [name for name in plan.methods if not bundle.has(records_file(str(conversation), name))]
 
 
 def records_file(conversation: str, method: str) -> str:

@@ -1,15 +1,15 @@
 """A bundle's records, added up: a row for each tier, method and budget. Scores are percentages."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from bench.quality.bundle import RUN, Bundle
-from bench.quality.judging import verdicts
+from bench.quality.evaluator import official_score
+from bench.quality.judging import judge_hosts, verdicts
 from bench.quality.reader import ANSWERED, BLOCKED, MALFORMED
 from bench.quality.retrieval import ANSWERABLE
 from bench.quality.run import Record, by_tier, memory_file, records_file
@@ -33,7 +33,7 @@ def summarise(bundle: Bundle) -> dict[str, Any]:
             for budget in fingerprint["budgets"]:
                 figures = answer_figures(records) if fingerprint["mode"] == "answer" else pack_figures(records, budget)
                 rows.append({"tier": tier, "method": method, "budget": budget, **figures})
-    return {"rows": rows, "memories": memories}
+    return {"rows": rows, "memories": memories, "judge_hosts": judge_hosts(bundle)}
 
 
 def pack_figures(records: Sequence[Record], budget: int) -> Record:
@@ -95,12 +95,6 @@ def macro_average(scores: Iterable[tuple[str, float]]) -> Record:
             for name, sample in samples.items()
         },
     }
-
-
-def official_score(category: str, verdict: Mapping[str, Any]) -> float | None:
-    """What BEAM's own report adds up. Kendall's tau is undefined for some answers."""
-    score = float(verdict["tau_norm" if category == "event_ordering" else "llm_judge_score"])
-    return score if math.isfinite(score) else None
 
 
 def _records(bundle: Bundle, conversation: str, method: str, mode: str) -> Iterator[Record]:

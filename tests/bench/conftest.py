@@ -65,6 +65,7 @@ def beam(tmp_path):
     _write_conversation(root / "chats" / "10M" / "1", plans)
     (root / "src" / "evaluation").mkdir(parents=True)
     shutil.copy(Path(__file__).with_name("evaluator_stand_in.py"), root / "src" / "evaluation" / "run_evaluation.py")
+    (root / "src" / "llms_config.json").write_text(json.dumps({"gpt": {"api_key": ""}}))
     return root
 
 
@@ -128,8 +129,11 @@ def reader():
 
 
 @pytest.fixture
-def answering(beam, reader):
+def answering(beam, reader, monkeypatch):
     """The arguments of an answer run of four questions."""
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-judge-0123456789")
+    for redirection in ("OPENAI_API_BASE", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(redirection, raising=False)
 
     def arguments(out, *more, judged=True):
         judge = ["--evaluator-python", sys.executable] if judged else []

@@ -1,11 +1,17 @@
 """Has the interface and habits of BEAM's evaluator; an answer scores 1 if it holds its rubric's first line.
 
 It logs each category that it judges to `judged.log`. If `fail-at` names a category, it stops there and exits 0.
+So it does if its key has the word "wrong".
 """
 
 import argparse
 import json
+import os
 from pathlib import Path
+
+assert "BENCH_READER_KEY" not in os.environ
+default_key = os.environ["OPENAI_API_KEY"]
+key = json.loads(Path("src", "llms_config.json").read_bytes())["gpt"]["api_key"] or default_key
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--input_directory", type=Path, required=True)
@@ -23,6 +29,9 @@ for folder in (folders[index] for index in range(arguments.start_index, argument
     for file in [path for path in folder.iterdir() if path.name in arguments.allowed_result_files]:
         output = {}
         for category, answers in json.loads(file.read_bytes()).items():
+            if "wrong" in key:
+                print(f"Error while processing a directory: Error code: 401 - Incorrect API key provided: {key}")
+                break
             if Path("fail-at").exists() and Path("fail-at").read_text() == category:
                 break
             with Path("judged.log").open("a") as log:

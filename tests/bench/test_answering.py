@@ -1,11 +1,14 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from bench.embedders import default_embedder
 from bench.errors import BenchError
+from bench.quality import commands
 from bench.quality.bundle import Bundle, open_bundle
 from bench.quality.reader import Endpoint, Journal
 
@@ -14,9 +17,19 @@ KEY = "sk-test-0123456789abcdef"
 pytestmark = pytest.mark.usefixtures("embedder")
 
 
+def written(out):
+    return "".join(file.read_text() for file in out.rglob("*") if file.is_file())
+
+
 def row_of(out):
     (row,) = json.loads((out / "summary.json").read_bytes())["rows"]
     return row
+
+
+def commit(checkout):
+    for arguments in (["init", "-q"], ["add", "src"], ["commit", "-qm", "Change", "--allow-empty"]):
+        author = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+        subprocess.run(["git", *author, *arguments], cwd=checkout, check=True)
 
 
 def untimed(row):
@@ -92,7 +105,7 @@ def test_a_kept_reply_answers_only_the_prompt_that_it_was_for(reader, tmp_path):
 
 
 def test_a_killed_run_resumes_to_the_same_result(bench, answering, reader, tmp_path, monkeypatch):
-    monkeypatch.undo()  # the real model, as in the process that is killed
+    monkeypatch.setattr(commands, "default_embedder", default_embedder)  # as in the process that is killed
     command = answering(tmp_path / "killed")
     reader.script = {2: lambda: process.kill()}
     with subprocess.Popen([sys.executable, "-m", "bench", *command], cwd=Path(__file__).parents[2]) as process:
@@ -117,16 +130,11 @@ def test_an_evaluator_that_stops_early_is_noticed_and_judges_nothing_twice(bench
 
 
 def test_another_reader_or_evaluator_refuses_to_resume(bench, answering, beam, tmp_path):
-    def git(*arguments):
-        subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments], cwd=beam, check=True)
-
     command = answering(tmp_path / "run", "--method", "recent", judged=False)
-    git("init", "-q")
-    git("add", "src")
-    git("commit", "-qm", "First")
+    commit(beam)
     bench(*command)
     assert "another reader" in bench(*command, "--reader-model", "other", status=1)
-    git("commit", "-qm", "Second", "--allow-empty")
+    commit(beam)
     assert "another evaluator" in bench(*command, status=1)
     (beam / "src" / "evaluation" / "run_evaluation.py").write_text("lenient = True")
     assert "has been edited" in bench(*command, status=1)
@@ -139,10 +147,97 @@ def test_only_the_readers_own_key_is_sent_and_none_is_written(bench, answering, 
     reader.script = {0: (401, {"error": {"message": f"Bad key {KEY}"}}), 1: reader.reply(f"Your key is {KEY}")}
     output = bench(*answering(out, "--method", "recent"), status=1) + bench(*answering(out, "--method", "recent"))
     assert reader.keys == {f"Bearer {KEY}"}
-    assert KEY not in output + "".join(file.read_text() for file in out.rglob("*") if file.is_file())
-    refused = bench(*answering(tmp_path / "other"), "--reader-url", f"{reader.url}?key={KEY}", status=1)
-    assert "BENCH_READER_KEY" in refused
+    assert KEY not in output + written(out)
+    for setting in (
+        ("--reader-url", f"{reader.url}?key=another"),
+        ("--reader-url", f"{reader.url}/{KEY}"),
+        ("--reader-options", '{"api_key": "another"}'),
+    ):
+        assert "BENCH_READER_KEY" in bench(*answering(tmp_path / "other"), *setting, status=1)
     assert not (tmp_path / "other").exists()
+
+
+def test_the_judges_key_may_stand_in_beams_config_alone(bench, answering, beam, monkeypatch, tmp_path):
+    commit(beam)
+    monkeypatch.delenv("OPENAI_API_KEY")
+    (beam / "src" / "llms_config.json").write_text(json.dumps({"gpt": {"api_key": KEY}}))
+    output = bench(*answering(tmp_path / "run", "--method", "recent"))
+    assert row_of(tmp_path / "run")["coverage"] == 100
+    assert KEY not in output + written(tmp_path / "run")
+    assert "not at OpenAI" not in output
+
+
+def test_a_report_says_if_the_judge_was_redirected(bench, answering, reader, monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{reader.url}/{KEY}")
+    bench(*answering(tmp_path / "run", "--method", "recent"))
+    assert "reached at 127.0.0.1, not at OpenAI" in bench("report", tmp_path / "run")
+    assert KEY not in written(tmp_path / "run")
+
+
+CONFIG, CODE = "src/llms_config.json", "src/evaluation/run_evaluation.py"
+LAST_CHAT, LAST_PROBES = "chats/100K/10/chat.json", "chats/100K/10/probing_questions/probing_questions.json"
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        (CODE, "import not_installed", "install its packages"),
+        (CODE, "print('Error while processing a directory: Connection error.')", "judge can be reached"),
+        (CODE, "", "left its output incomplete"),
+        ("fail-at", "event_ordering", "left its output incomplete"),
+        (CONFIG, f'{{"gpt": {{"api_key": "wrong-{KEY}"}}}}', "refuses its key"),
+        (CONFIG, f'{{"gpt": {{"api_key": "{KEY}",}}}}', "cannot read gpt.api_key"),
+        (LAST_CHAT, "[{", "not in the benchmark's layout"),
+        (LAST_PROBES, '{"abstention": [{"question": "Why?", "rubric": []}]}', "has no rubric"),
+        (LAST_PROBES, '{"riddles": [{"question": "Why?", "rubric": ["So"]}]}', "cannot score 'riddles'"),
+    ],
+)
+def test_a_problem_is_found_before_the_reader_is_paid(bench, answering, beam, reader, tmp_path, file, text, cause):
+    (beam / file).write_text(text)
+    output = bench(*answering(tmp_path / "run", "--size", "full"), status=1)
+    assert cause in output
+    assert not reader.requests
+    assert KEY not in output + written(tmp_path / "run")
+
+
+def test_a_run_begins_once_the_judge_has_a_key(bench, answering, reader, monkeypatch, tmp_path):
+    command = answering(tmp_path / "run", "--method", "recent")
+    monkeypatch.delenv("OPENAI_API_KEY")
+    assert "put an OpenAI key in OPENAI_API_KEY" in bench(*command, status=1)
+    assert not reader.requests
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    bench(*command)
+    assert row_of(tmp_path / "run")["scored"] == len(reader.requests) == 4
+
+
+def test_the_evaluator_must_have_the_questions_that_are_asked(bench, answering, beam, reader, tmp_path):
+    shutil.copytree(beam / "chats" / "100K", beam / "100K")
+    probes = beam / "chats/100K/2/probing_questions/probing_questions.json"
+    probes.write_text(probes.read_text().replace("violin", "cello"))
+    assert "holds other questions" in bench(*answering(tmp_path / "run"), status=1)
+    shutil.rmtree(beam / "chats")
+    assert "needs the rubrics" in bench(*answering(tmp_path / "run"), status=1)
+    assert not reader.requests
+
+
+def test_answers_that_were_read_without_beams_code_can_be_judged_later(bench, answering, beam, reader, tmp_path):
+    (beam / "src").rename(tmp_path / "src")
+    assert "nothing is judged" in bench(*answering(tmp_path / "run", "--method", "recent", judged=False))
+    (tmp_path / "src").rename(beam / "src")
+    assert "Evaluator: BEAM's" in bench(*answering(tmp_path / "run", "--method", "recent"))
+    assert row_of(tmp_path / "run")["scored"] == len(reader.requests) == 4
+
+
+@pytest.mark.parametrize("method", ["recent", "prismdb-answer"])
+def test_an_order_reaches_the_evaluator_with_one_item_on_each_line(bench, answering, reader, tmp_path, method):
+    listed = "Here is the order:\n\n1. The greenhouse\n\n2. The ferry"
+    parts = [{"type": "text", "text": f"<think>Which\ncame first?</think>\n{listed}"}]
+    reader.script = dict.fromkeys(range(8), reader.reply(parts))
+    bench(*answering(tmp_path / "run", "--method", method, judged=False))
+    answers = json.loads((tmp_path / f"run/answers/100K/2/{method}.json").read_bytes())
+    assert answers["event_ordering"][0]["llm_response"] == "1. The greenhouse\n2. The ferry"
+    assert answers["information_extraction"][0]["llm_response"] == listed
+    assert all("one item on each line" in request["messages"][0]["content"] for request in reader.requests)
 
 
 def test_two_runs_cannot_share_a_bundle(tmp_path):

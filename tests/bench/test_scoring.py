@@ -1,7 +1,8 @@
 import math
 
 from bench.data import Question
-from bench.quality.summary import macro_average, official_score
+from bench.quality.evaluator import official_score
+from bench.quality.summary import macro_average
 from bench.quality.yardstick import KeyPassage, check, key_passages
 
 
