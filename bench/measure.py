@@ -77,6 +77,10 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 or isinstance(value, int) else f"{value:#.3g}".rstrip(".")
 
 
+def met(holds: bool) -> str:
+    return "met" if holds else "**missed**"
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(row)} |" for row in (header, *rows)]
     return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])

@@ -17,8 +17,7 @@ from bench import options
 from bench.data import Message
 from bench.embedders import Hashed, Recorded
 from bench.finding import find_beam
-from bench.measure import describe_machine, figure, in_own_process, machine, seconds_of, table
-from bench.speed.targets import met
+from bench.measure import describe_machine, figure, in_own_process, machine, met, seconds_of, table
 from bench.tokens import count_tokens, load_tokenizer
 
 _MODEL = "Xenova/all-MiniLM-L6-v2"

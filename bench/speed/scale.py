@@ -24,10 +24,10 @@ from bench.measure import (
     latencies,
     machine,
     megabytes_in,
+    met,
     peak_megabytes,
     table,
 )
-from bench.speed.targets import met
 from bench.tokens import count_tokens
 
 _QUESTIONS = 100

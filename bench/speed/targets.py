@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bench.measure import Figures, figure, table
+from bench.measure import Figures, figure, met, table
 
 SYSTEMS = {"prismdb": "prismdb", "lancedb": "LanceDB", "chroma": "Chroma", "floor": "Floor"}
 
@@ -59,10 +59,6 @@ ROWS: tuple[tuple[str, str, tuple[Target | Minimum, ...]], ...] = (
     ("On disk (MB)", "size_mb", (Target("≤ 0.75× LanceDB", "lancedb", 0.75),)),
     ("New process to first result (s)", "start_s", (Target("≤ 1.5× LanceDB", "lancedb", 1.5),)),
 )
-
-
-def met(holds: bool) -> str:
-    return "met" if holds else "**missed**"
 
 
 def speed_table(results: Results) -> str:

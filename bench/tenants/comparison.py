@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from bench.errors import BenchError
-from bench.measure import figure, table
-from bench.speed.targets import met
+from bench.measure import figure, met, table
 
 Side = Callable[[], float]  # runs one round, and gives its figure
 
