@@ -25,12 +25,21 @@ _CACHE_SET_UP = """
 
 def default_embedder(cache: Path | None) -> Embedder:
     """prismdb's default model, behind a vector cache if one is named."""
-    model = LocalEmbedder()
+    return _behind(cache, LocalEmbedder())
+
+
+def chosen_embedder(name: str | None, cache: Path | None) -> Embedder | None:
+    if name == "none":
+        return None
+    return _behind(cache, LocalEmbedder(name)) if name else default_embedder(cache)
+
+
+def _behind(cache: Path | None, model: Embedder) -> Embedder:
     return model if cache is None else Cached(model, cache)
 
 
 class Wrapper:
-    """Stands for another embedder: all that a subclass does not define is the inner one's."""
+    """Stands for another embedder, with its name and its limit."""
 
     def __init__(self, inner: Embedder) -> None:
         self.inner = inner
@@ -49,6 +58,8 @@ class Cached(Wrapper):
 
     def __init__(self, inner: Embedder, path: Path) -> None:
         super().__init__(inner)
+        if hasattr(inner, "embed_query"):
+            self.embed_query = inner.embed_query  # not cached, as the same text has another vector as a question
         path.parent.mkdir(parents=True, exist_ok=True)
         self._lock = threading.Lock()
         try:

@@ -13,8 +13,9 @@ import click
 from bench import options
 from bench.cases import planting
 from bench.data import EVERYDAY, Message
+from bench.embedders import chosen_embedder
 from bench.measure import table
-from bench.people import SOURCE, chosen_embedder, embedder_option, memory_of
+from bench.people import SOURCE, memory_of
 
 WORDINGS = ("follow_up", "written_out")
 
@@ -32,7 +33,7 @@ def history_of(case: dict[str, Any], others: Sequence[list[Message]], seed: int)
 @click.command("follow-ups")
 @click.option("--cases", "name", type=click.Choice(["held-out", "tuning"]), default="held-out", show_default=True)
 @click.option("--budget", type=click.IntRange(min=1), default=1000, show_default=True)
-@embedder_option
+@options.embedder
 @options.vector_cache
 def follow_ups(name: str, budget: int, embedder: str | None, vector_cache: Path | None) -> None:
     """Ask for something said earlier, as a follow-up and written out, and look for it in `context`."""

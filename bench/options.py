@@ -10,6 +10,7 @@ from bench.errors import BenchError
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 
+embedder = click.option("--embedder", metavar="MODEL", help="An ONNX model's name or folder, or none.")
 vector_cache = click.option(
     "--vector-cache",
     type=click.Path(dir_okay=False, path_type=Path),

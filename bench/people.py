@@ -15,7 +15,7 @@ from bench import options
 from bench.cases import people
 from bench.cases.people import Person
 from bench.data import Message
-from bench.embedders import Cached
+from bench.embedders import chosen_embedder
 from bench.measure import table
 from bench.tokens import count_tokens
 
@@ -25,15 +25,6 @@ RECALL_TOKENS = 200
 UNRELATED = "Why is the sky blue?"
 
 Marks = Iterable[tuple[str, float]]  # a measure's name, and one case's value
-
-embedder_option = click.option("--embedder", metavar="MODEL", help="An ONNX model's name or folder, or none.")
-
-
-def chosen_embedder(name: str | None, cache: Path | None) -> prismdb.Embedder | None:
-    if name == "none":
-        return None
-    model = prismdb.LocalEmbedder(name) if name else prismdb.LocalEmbedder()
-    return Cached(model, cache) if cache else model
 
 
 @contextmanager
@@ -86,7 +77,7 @@ def measured(person: Person, db: prismdb.Scope) -> Marks:
 @click.command("people")
 @click.option("--writer", "writers", type=click.Choice(people.writers()), multiple=True, default=people.HELD_OUT)
 @click.option("--language", "names_language", is_flag=True, help="Open each file with its person's language.")
-@embedder_option
+@options.embedder
 @options.vector_cache
 def known_people(writers: Sequence[str], names_language: bool, embedder: str | None, vector_cache: Path | None) -> None:
     """Plant each person's 15 facts among passing turns, and look for them. By default, the held-out people."""

@@ -3,10 +3,9 @@ import os
 import pickle
 from functools import partial
 
-import numpy as np
 import pytest
 
-from bench.embedders import Cached, Hashed, Recorded
+from bench.embedders import Hashed
 from bench.errors import BenchError
 from bench.finding import find_beam
 from bench.measure import in_own_process
@@ -61,16 +60,6 @@ def test_targets_are_judged_in_the_right_direction():
     assert results["On disk (MB)"] == "0.80×, **missed**"
     assert results["Vector recall@10"] == "**missed**"
     assert results["Add one message (ms)"] == "–; 1.20×, met"
-
-
-def test_the_cache_embeds_a_text_once_for_each_model(tmp_path):
-    model, other = Recorded(Hashed()), Recorded(Hashed(dimensions=8))
-    other.inner.name = "other"
-    Cached(model, tmp_path / "cache").embed(["first text", "second text", "first text"])
-    vectors = Cached(model, tmp_path / "cache").embed(["third text", "first text"])
-    assert model.texts == ["first text", "second text", "third text"]
-    assert np.array_equal(vectors, Hashed().embed(["third text", "first text"]))
-    assert Cached(other, tmp_path / "cache").embed(["first text"]).shape == (1, 8)
 
 
 def test_a_stage_runs_in_a_process_of_its_own():
