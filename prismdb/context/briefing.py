@@ -15,7 +15,7 @@ from prismdb.planner.projects import homes
 from prismdb.planner.view import View
 from prismdb.profile.packing import pack_statements
 from prismdb.profile.statements import Statement
-from prismdb.text.sentences import trimmed
+from prismdb.text.sentences import shortened
 
 _INSTRUCTIONS_SHARE = 0.35
 _CONVERSATIONS, _LAST_TURNS = 3, 3
@@ -70,7 +70,4 @@ def _turns(view: View, prompts: Ints, replies: Ints) -> Iterator[Bundle]:
 
 def _opening(view: View, message: int) -> PackItem:
     text = view.catalog.content(message)
-    end = (
-        len(text) if len(text) <= _QUOTE_CHARS else text.rfind(" ", _QUOTE_CHARS // 2, _QUOTE_CHARS) + 1 or _QUOTE_CHARS
-    )
-    return quote_of(view, int(view.catalog.first_span[message]), *trimmed(text, 0, end), 0.0)
+    return quote_of(view, int(view.catalog.first_span[message]), *shortened(text, 0, len(text), _QUOTE_CHARS), 0.0)

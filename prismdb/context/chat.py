@@ -78,9 +78,7 @@ def as_anthropic(entries: Sequence[Entry]) -> list[ChatMessage]:
 
     for run in _runs(_with_valid_calls(entries)):
         if uses := _uses(run):
-            add(
-                ASSISTANT, [{"type": "tool_use", "id": u.id, "name": u.name, "input": json.loads(u.call)} for u in uses]
-            )
+            add(ASSISTANT, list(map(_call_block, uses)))
             add(USER, list(map(_result_block, uses)))
         else:
             said = _spoken(run)
@@ -139,11 +137,14 @@ def _outcome(use: ToolUse) -> str:
     return f"{_FAILED}\n{use.output}" if use.failed else use.output
 
 
+def _call_block(use: ToolUse) -> ChatMessage:
+    return {"type": "tool_use", "id": use.id, "name": use.name, "input": json.loads(use.call)}
+
+
 def _result_block(use: ToolUse) -> ChatMessage:
     content = use.output if use.output.strip() else _outcome(use)
-    return {"type": "tool_result", "tool_use_id": use.id, "content": content} | (
-        {"is_error": True} if use.failed else {}
-    )
+    block: ChatMessage = {"type": "tool_result", "tool_use_id": use.id, "content": content}
+    return block | {"is_error": True} if use.failed else block
 
 
 def _with_valid_calls(entries: Sequence[Entry]) -> list[Entry]:

@@ -33,8 +33,8 @@ def has_no_subject(text: str) -> bool:
     return (is_bare or bool(PRONOUN.search(text))) and not OWNED.search(text)
 
 
-def leans_back(text: str) -> bool:
-    """In doubt it does, since it is then searched for both with the earlier turns and without."""
+def may_follow_up(text: str) -> bool:
+    """True in doubt, which costs little: a follow-up is searched for both with the earlier turns and without."""
     count = len(keywords(text))
     is_short = count <= _FEW_KEYWORDS or (len(text) <= _SHORT_CHARS and not is_english(text))
     points_back = PRONOUN.search(text) or POINTS_BACK.search(text) or FOLLOW_UP.match(text)
@@ -44,7 +44,7 @@ def leans_back(text: str) -> bool:
 
 def with_lead_in(question: Question, view: View, history: Ints) -> Question | None:
     """The question, joined to the turns back to the last one that names its own subject."""
-    if not question.has_subject or not leans_back(question.text):
+    if not question.has_subject or not may_follow_up(question.text):
         return None
     roles, prompts = view.catalog.messages.role, 0
     lead_in: list[str] = []
@@ -53,7 +53,7 @@ def with_lead_in(question: Question, view: View, history: Ints) -> Question | No
             lead_in.append(view.catalog.content(row)[:_REPLY_CHARS])
         elif roles[row] == USER:
             lead_in.append(text := view.catalog.content(row)[:_PROMPT_CHARS])
-            if (prompts := prompts + 1) == _PROMPTS or not leans_back(text):
+            if (prompts := prompts + 1) == _PROMPTS or not may_follow_up(text):
                 break
     if not prompts:
         return None
@@ -64,7 +64,7 @@ def with_lead_in(question: Question, view: View, history: Ints) -> Question | No
 def latest_list(question: Question, view: View, history: Ints) -> list[PackItem]:
     """For "the second one": the newest reply that lists things, as far as the view may quote it."""
     by_position = BY_POSITION.search(question.text) or foreign.BY_POSITION.search(question.text)
-    if not by_position or question.window or not leans_back(question.text):
+    if not by_position or question.window or not may_follow_up(question.text):
         return []
     catalog = view.catalog
     replies = [row for row in history[: -_RECENT_MESSAGES - 1 : -1].tolist() if catalog.messages.role[row] == ASSISTANT]

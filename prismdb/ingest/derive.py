@@ -11,7 +11,7 @@ from typing import NamedTuple
 from prismdb.ingest.cues import has_cue, is_code
 from prismdb.ingest.exchanges import exchange_parts
 from prismdb.ingest.outline import outline_parts
-from prismdb.ingest.reading import Reading, Sentence, Turn
+from prismdb.ingest.reading import MessageRow, Reading, Sentence
 from prismdb.ingest.updates import History, earlier_statement, is_update
 from prismdb.model.capsule import INSTRUCTION, UPDATE, UPDATES
 from prismdb.model.catalog import Catalog
@@ -39,7 +39,7 @@ def derive(catalog: Catalog, messages: Sequence[int], history: History) -> Deriv
     edges: list[Edge] = []
     mentions: list[Mention] = []
     reading = Reading(catalog)
-    for message in map(reading.turn, messages):
+    for message in map(reading.message, messages):
         outline = list(outline_parts(reading, message))
         parts += exchange_parts(reading, message) + outline
         if message.role in (USER, SYSTEM):
@@ -56,7 +56,7 @@ def derive(catalog: Catalog, messages: Sequence[int], history: History) -> Deriv
     return Derived(messages, parts, edges, mentions)
 
 
-def _read_statements(reading: Reading, message: Turn, history: History) -> tuple[list[Part], list[Edge]]:
+def _read_statements(reading: Reading, message: MessageRow, history: History) -> tuple[list[Part], list[Edge]]:
     """The message's instructions and updates, with edges to what those revise."""
     parts: list[Part] = []
     edges: list[Edge] = []
@@ -73,7 +73,7 @@ def _read_statements(reading: Reading, message: Turn, history: History) -> tuple
     return parts, edges
 
 
-def _cued_sentences(message: Turn) -> Iterator[tuple[Sentence, bool, bool]]:
+def _cued_sentences(message: MessageRow) -> Iterator[tuple[Sentence, bool, bool]]:
     """The prose of the spans that have a cue, each sentence with whether it may be an instruction, and an update."""
     for span in message.spans:
         text = message.span_text(span)

@@ -5,7 +5,7 @@ from heapq import nlargest
 from string import punctuation
 
 from prismdb.ingest.cues import is_statement
-from prismdb.ingest.reading import Reading, Sentence, Turn
+from prismdb.ingest.reading import MessageRow, Reading, Sentence
 from prismdb.model.capsule import SUMMARY, TIMELINE
 from prismdb.model.message import ASSISTANT, DOCUMENT, USER
 from prismdb.model.tables import Part
@@ -23,13 +23,13 @@ _PUNCTUATION = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 _STOP_WORDS = frozenset(term.encode() for term in STOP_TERMS)
 
 
-def outline_parts(reading: Reading, message: Turn) -> Iterable[Part]:
+def outline_parts(reading: Reading, message: MessageRow) -> Iterable[Part]:
     if message.role == DOCUMENT:
         return _document_parts(reading, message)
     return _turn_parts(reading, message) if message.role in (USER, ASSISTANT) else ()
 
 
-def _turn_parts(reading: Reading, message: Turn) -> Iterator[Part]:
+def _turn_parts(reading: Reading, message: MessageRow) -> Iterator[Part]:
     spans, position, previous = message.spans, message.position, reading.predecessor(message)
     lead = _first_statement(message, spans[:_SPANS_SEARCHED])
     conclusion = _first_statement(message, spans[:0:-1][:_SPANS_SEARCHED]) if len(spans) > 1 else None
@@ -42,7 +42,7 @@ def _turn_parts(reading: Reading, message: Turn) -> Iterator[Part]:
         yield sentence.part(region, SUMMARY)
 
 
-def _key_sentences(reply: Turn, prompt: Turn, ends: list[Sentence]) -> list[Sentence]:
+def _key_sentences(reply: MessageRow, prompt: MessageRow, ends: list[Sentence]) -> list[Sentence]:
     """A reply's lead and conclusion, unless it has sentences that speak more to what was asked."""
     asked = set(_words(prompt.text[:_PROMPT_CHARS])) - _STOP_WORDS
 
@@ -64,7 +64,7 @@ def _words(text: str) -> list[bytes]:
     return text.lower().encode().translate(_PUNCTUATION).split()
 
 
-def _document_parts(reading: Reading, document: Turn) -> Iterator[Part]:
+def _document_parts(reading: Reading, document: MessageRow) -> Iterator[Part]:
     name, headed = document.id, {place.offset for place in reading.catalog.details(document.row).places}
     section, since = 0, _LONGEST_SECTION
     for span in document.spans:
@@ -80,7 +80,7 @@ def _document_parts(reading: Reading, document: Turn) -> Iterator[Part]:
             section, since = section + 1, 0
 
 
-def _first_statement(message: Turn, spans: Iterable[int]) -> Sentence | None:
+def _first_statement(message: MessageRow, spans: Iterable[int]) -> Sentence | None:
     for sentence in message.sentences(spans):
         if is_statement(sentence.text):
             return sentence

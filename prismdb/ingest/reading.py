@@ -8,7 +8,7 @@ from prismdb.model.catalog import Catalog
 from prismdb.model.tables import Part
 from prismdb.text.sentences import sentences
 
-_MOST_TURNS = 128  # holding more would keep the garbage collector busy
+_MOST_KEPT = 128  # holding more would keep the garbage collector busy
 
 
 class Sentence(NamedTuple):
@@ -22,7 +22,7 @@ class Sentence(NamedTuple):
         return Part(capsule, kind, self.message, self.start, self.end, self.span, self.span)
 
 
-class Turn:
+class MessageRow:
     """A row of `messages` as plain values. The rules read each many times, which from numpy's columns is slow."""
 
     def __init__(self, catalog: Catalog, row: int) -> None:
@@ -66,28 +66,28 @@ class Reading:
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self._turns: dict[int, Turn] = {}
+        self._messages: dict[int, MessageRow] = {}
         self._keys: dict[tuple[object, ...], int] = {}
 
-    def turn(self, row: int) -> Turn:
-        if row not in self._turns:
-            if len(self._turns) >= _MOST_TURNS:
-                self._turns.clear()
-            self._turns[row] = Turn(self.catalog, row)
-        return self._turns[row]
+    def message(self, row: int) -> MessageRow:
+        if row not in self._messages:
+            if len(self._messages) >= _MOST_KEPT:
+                self._messages.clear()
+            self._messages[row] = MessageRow(self.catalog, row)
+        return self._messages[row]
 
     def key_of(self, *parts: str | int | None) -> int:
         return self._keys.get(parts) or self._keys.setdefault(parts, key_of(*parts))
 
-    def predecessor(self, message: Turn) -> Turn | None:
+    def predecessor(self, message: MessageRow) -> MessageRow | None:
         """The first revision of the message before this one in its source and session."""
-        previous = self.turn(message.previous) if message.previous >= 0 else None
+        previous = self.message(message.previous) if message.previous >= 0 else None
         return previous if previous and previous.session == message.session else None
 
-    def source_capsule(self, message: Turn, kind: str, *names: str | int | None) -> int:
+    def source_capsule(self, message: MessageRow, kind: str, *names: str | int | None) -> int:
         """The id of a capsule that several messages of one source may share."""
         return self.key_of(self.catalog.scope, message.source, kind, *names)
 
     def sentence_capsule(self, sentence: Sentence, kind: str) -> int:
-        message, number = self.turn(sentence.message), self.catalog.messages.revision.item(sentence.message)
+        message, number = self.message(sentence.message), self.catalog.messages.revision.item(sentence.message)
         return self.source_capsule(message, kind, message.id, number, sentence.start)

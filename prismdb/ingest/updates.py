@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Protocol
 
-from prismdb.ingest.reading import Reading, Sentence, Turn
+from prismdb.ingest.reading import MessageRow, Reading, Sentence
 from prismdb.model.times import UNKNOWN_TIME
 from prismdb.text.english.statements import AMENDS, DENIAL, GIVES_UP, IMPLIED, REVISION
 from prismdb.text.entities import entities
@@ -26,7 +26,7 @@ def is_update(sentence: str) -> bool:
 
 def earlier_statement(reading: Reading, update: Sentence, history: History) -> int | None:
     """The span where the same speaker last said most of the same thing, if there is one."""
-    analyzer, message = Analyzer.of(reading.catalog.language), reading.turn(update.message)
+    analyzer, message = Analyzer.of(reading.catalog.language), reading.message(update.message)
     subject, at_least = search_for(analyzer, update.text)
     if AMENDS.match(update.text) and (amended := _own_last_turn(reading, message)) is not None:
         return amended
@@ -40,7 +40,7 @@ def earlier_statement(reading: Reading, update: Sentence, history: History) -> i
     return found
 
 
-def _own_last_turn(reading: Reading, message: Turn) -> int | None:
+def _own_last_turn(reading: Reading, message: MessageRow) -> int | None:
     """The last span of the speaker's turn before, if at most one reply lies between."""
     times, other = reading.catalog.messages.time, reading.predecessor(message)
     if other and other.role != message.role:
@@ -72,7 +72,7 @@ def _statements_before(reading: Reading, message: int, spans: Sequence[int]) -> 
     )
     for span, other in compress(zip(spans, others.tolist(), strict=True), fitting):
         if span not in catalog.note_rows:
-            yield from reading.turn(other).sentences([span])
+            yield from reading.message(other).sentences([span])
 
 
 def _agreement(analyzer: Analyzer, update: str, subject: set[str], statement: str) -> int:

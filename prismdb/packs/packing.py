@@ -136,11 +136,25 @@ def _part(quote: PackItem, start: int, end: int, mark: int = 0) -> PackItem:
     if quote.kind != NOTE and end - start < len(text):
         address = pointer.scope, pointer.source, pointer.message, pointer.revision
         pointer = Pointer(*address, pointer.start + start, pointer.start + end, pointer.digest, pointer.place)
-    about = quote.role, quote.name, quote.timestamp, quote.score, mark, quote.position, quote.cut_before
-    cut_after = quote.cut_after or bool(text[end:].strip())
-    # Not by `replace`, which would take a tenth of a recall.
-    rest = quote.repeats, quote.call, quote.title, quote.project, quote._moment
-    return PackItem(quote.id, quote.kind, text[start:end], pointer, *about, cut_after, *rest)
+    return PackItem(  # not by `replace`, which would take a tenth of a recall
+        quote.id,
+        quote.kind,
+        text[start:end],
+        pointer,
+        quote.role,
+        quote.name,
+        quote.timestamp,
+        quote.score,
+        mark,
+        quote.position,
+        quote.cut_before,
+        quote.cut_after or bool(text[end:].strip()),
+        quote.repeats,
+        quote.call,
+        quote.title,
+        quote.project,
+        quote._moment,
+    )
 
 
 def _arranged(quotes: Sequence[PackItem], first_mark: int) -> tuple[PackItem, ...]:
@@ -162,7 +176,8 @@ def _joined(quotes: Sequence[PackItem]) -> Iterator[PackItem]:
     last = quotes[0]
     for quote in quotes[1:]:
         overlap = last.pointer.end - quote.pointer.start
-        if _message(last) != _message(quote) or overlap < 0 or (not overlap and _differ(last, quote)):
+        opens_section = not overlap and last.pointer.place != quote.pointer.place
+        if _message(last) != _message(quote) or overlap < 0 or opens_section:
             yield last
             last = quote
         elif quote.pointer.end > last.pointer.end:
@@ -178,12 +193,8 @@ def _joined(quotes: Sequence[PackItem]) -> Iterator[PackItem]:
 
 
 def _shared_repeats(one: Repeats | None, other: Repeats | None) -> Repeats | None:
-    """Joined words were said as often as both were. That others are like a part of them stays true."""
+    """For two quotes that are joined. An exact count must hold for both; "one of many alike" may come from either."""
     return one if one == other else next((each for each in (one, other) if each and not each.exact), None)
-
-
-def _differ(first: PackItem, second: PackItem) -> bool:
-    return first.pointer.place != second.pointer.place
 
 
 def _message(quote: PackItem) -> object:

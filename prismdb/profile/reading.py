@@ -36,15 +36,15 @@ class Sentences(NamedTuple):
 
 def sentences_in(view: View, meaning: Meaning | None) -> Sentences:
     """In the order in which they were said."""
-    shelf: _Shelf = view.indexes.cache.setdefault(_Shelf, _Shelf())
+    known: _ScoreCache = view.indexes.cache.setdefault(_ScoreCache, _ScoreCache())
     spans = np.flatnonzero(view.passages & view.memo(_own_words, lambda: _own_words(view)))
-    by_meaning = shelf.meanings(view, spans, meaning)
+    by_meaning = known.meanings(view, spans, meaning)
     if len(spans) > _MOST_SPANS:
         sure = (view.marked(capsule.INSTRUCTION) | view.marked(capsule.UPDATE))[spans]
         sure[-_NEWEST:] = True
         passing = chances(by_meaning[spans])[:, PASSING]
         spans = spans[np.lexsort((-spans, passing, ~sure))[:_MOST_SPANS]]
-    ranges, by_wording = shelf.sentences(view, spans)
+    ranges, by_wording = known.sentences(view, spans)
     catalog, messages = view.catalog, view.catalog.passages.message[ranges[:, 0]]
     order = np.lexsort((ranges[:, 1], catalog.messages.first_revision[messages], catalog.messages.time[messages]))
     spans, starts, ends = ranges[order].T
@@ -62,7 +62,9 @@ def _own_words(view: View) -> Mask:
     return own
 
 
-class _Shelf:
+class _ScoreCache:
+    """What the model made of the spans that were read so far."""
+
     def __init__(self) -> None:
         self._is_read: Mask = np.zeros(0, bool)  # by passage
         self._ranges: Ints = np.zeros((0, 3), np.int64)  # by sentence: its span, start and end

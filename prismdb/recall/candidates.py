@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from prismdb.model.capsule import INSTRUCTION, SUMMARY, TIMELINE, UPDATE, UPDATES
+from prismdb.model.capsule import INSTRUCTION, SUMMARY, TIMELINE, UPDATE
 from prismdb.model.columns import Ints, Mask
 from prismdb.planner.retrieval import by_text, by_vector
 from prismdb.planner.view import View
@@ -13,7 +13,7 @@ from prismdb.recall.matches import Matches, Voice, stretches, voices_of
 from prismdb.recall.question import MULTI_SESSION, ORDERING
 from prismdb.recall.question import SUMMARY as IN_SUMMARY
 from prismdb.recall.search import Search
-from prismdb.recall.surroundings import linked, replies, sequel, updates_of
+from prismdb.recall.surroundings import adjacent_turns, other_versions, replies, updates_of
 from prismdb.recall.traits import Traits, near_copies
 from prismdb.text.word_forms import word_forms
 
@@ -33,7 +33,7 @@ _PROBES = 16  # hits that are tried as the text of which the others are copies
 _MOST_ROUNDS = 3
 
 # How many of the best hits bring each kind of their surroundings.
-_LOOKED_ROUND, _LOOKED_ROUND_A_VOICE = 24, 6
+_WITH_NEIGHBOURS, _WITH_NEIGHBOURS_A_VOICE = 24, 6
 _WITH_PROMPT = 96
 _WITH_FOLLOW_UP = 48
 _WITH_KEY_SENTENCES = {IN_SUMMARY: 150, MULTI_SESSION: 60, ORDERING: 0}
@@ -152,8 +152,8 @@ def _all_or_best(search: Search, view: View, by_words: bool) -> Iterator[Ints]:
 def _surroundings(hits: Matches) -> Iterator[Ints]:
     view, question = hits.search.view, hits.search.question
     leaders = hits.rows[hits.leaders]
-    # Each voice has leaders of its own, or a page of tool output would be all that is looked round.
-    near = union(leaders[:_LOOKED_ROUND], hits.rows[hits.ranks_in_voice <= _LOOKED_ROUND_A_VOICE])
+    # Each voice has leaders of its own, or one page of tool output could take all the places.
+    near = union(leaders[:_WITH_NEIGHBOURS], hits.rows[hits.ranks_in_voice <= _WITH_NEIGHBOURS_A_VOICE])
     for step in (view.before, view.after):
         yield step(near)
         yield step(step(near))
@@ -163,10 +163,10 @@ def _surroundings(hits: Matches) -> Iterator[Ints]:
     yield view.after(said[:_WITH_FOLLOW_UP])
     following = view.order.following[view.order.closing[view.catalog.passages.message[said[:_WITH_FOLLOW_UP]]]]
     yield view.catalog.first_span[following[following >= 0]]
-    asking = said[: _WITH_KEY_SENTENCES.get(question.intent, _LOOKED_ROUND)]
-    answered = replies(view, union(leaders[:_LOOKED_ROUND], asking))
+    asking = said[: _WITH_KEY_SENTENCES.get(question.intent, _WITH_NEIGHBOURS)]
+    answered = replies(view, union(leaders[:_WITH_NEIGHBOURS], asking))
     yield answered[view.marked(SUMMARY)[answered]]
     yield replies(view, leaders[: _WITH_WHOLE_REPLY_IF_ASKED if question.asks_assistant else _WITH_WHOLE_REPLY])
-    yield linked(view, leaders[:_WITH_EDGES], UPDATES)
+    yield other_versions(view, leaders[:_WITH_EDGES])
     yield updates_of(view, hits.rows[hits.marked(INSTRUCTION)])
-    yield sequel(view, question, leaders[:1])
+    yield adjacent_turns(view, question, leaders[:1])

@@ -30,7 +30,7 @@ def within_project(search: Search) -> Search:
     if not wanted.any():
         return search
     wanted[by_text(timely, (), _MOST_MENTIONS, [view.analyzer.terms(name)]).rows] = True
-    return Search(view.narrowed(wanted), replace(question, has_subject=False), search.embedded)
+    return Search(view.narrowed(wanted), replace(question, has_subject=False), search.plain_vectors)
 
 
 def day_odds(found: Matches) -> Floats:

@@ -16,7 +16,7 @@ from prismdb.recall.traits import Traits, near_copies
 from prismdb.text.term_lists import TermLists
 from prismdb.text.word_forms import word_forms
 
-# Relevance only finds the passages to look round, and is one feature among the others. Its unit is a deviation.
+# Relevance picks the hits whose surroundings are added, and is one of the features. Its unit is a standard deviation.
 _DENSITY_WEIGHT = 0.5
 _WORDS_WEIGHT = 2
 _WORDS_ALONE = 7
@@ -77,7 +77,7 @@ class Matches:
     def __len__(self) -> int:
         return len(self.rows)
 
-    # Where they stand.
+    # Their place and speaker.
 
     @cached_property
     def messages(self) -> Ints:

@@ -8,7 +8,7 @@ import re
 from prismdb.model.message import TOOL_CALL, TOOL_RESULT, USER
 from prismdb.planner.view import View
 from prismdb.text.english.tool_output import FAILURE, VERDICT
-from prismdb.text.sentences import Range, trimmed
+from prismdb.text.sentences import Range, shortened, trimmed
 
 SHORT_RESULT_CHARS = 160
 
@@ -42,7 +42,7 @@ def gist(role: str, text: str) -> Range:
     """What is quoted of a call or a result for the other's sake: a call's start, or how a result ended."""
     start, end = trimmed(text, 0, len(text))
     if role == TOOL_CALL:
-        return _cut(text, start, end)
+        return shortened(text, start, end, _LINE_CHARS)
     if end - start <= SHORT_RESULT_CHARS:
         return start, end
     head = list(_LINE.finditer(text, start, start + _END_CHARS))[:2]
@@ -53,18 +53,11 @@ def gist(role: str, text: str) -> Range:
         return _from_a_word(text, verdicts[0].start(), end)
     failures = [line for line in head if FAILURE.search(line[0]) and not _NUMBERED.match(line[0])]
     is_log = not failures and len(tail) > 1 and not _NUMBERED.match(tail[-1][0])
-    return _cut(text, *(tail[-1] if is_log else (failures or head)[0]).span())
+    telling = tail[-1] if is_log else (failures or head)[0]
+    return shortened(text, *telling.span(), _LINE_CHARS)
 
 
 def _from_a_word(text: str, start: int, end: int) -> Range:
     if start and not text[start - 1].isspace():
         start = max(text.find(" ", start, start + _LINE_CHARS // 4), start)
-    return trimmed(text, start, end)
-
-
-def _cut(text: str, start: int, end: int) -> Range:
-    """The range, ended after a word if it is longer than a line."""
-    if end - start > _LINE_CHARS:
-        last_space = text.rfind(" ", start + _LINE_CHARS // 2, start + _LINE_CHARS + 1)
-        end = last_space if last_space > 0 else start + _LINE_CHARS
     return trimmed(text, start, end)

@@ -115,20 +115,20 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
     subject = bare if has_subject else text
     turn = questions.NEXT_TURN.search(text)
     return Question(
-        text,
-        intent,
-        subject,
-        _parts(subject),
-        latin_language(text),
-        has_subject,
-        intent not in (ORDERING, REQUEST) and bool(questions.OF_THE_ASSISTANT.search(text)),
-        bool(questions.OF_THE_PAST.search(text)),
-        bool(questions.OF_ONESELF.search(text)),
-        0 if not turn else 1 if turn[1].lower() == "after" else -1,
-        window,
-        named if window else "",
-        bool(window) and _asks_of_a_time(text, now),
-        about_me,
+        text=text,
+        intent=intent,
+        subject=subject,
+        parts=_parts(subject),
+        language=latin_language(text),
+        has_subject=has_subject,
+        asks_assistant=intent not in (ORDERING, REQUEST) and bool(questions.OF_THE_ASSISTANT.search(text)),
+        of_the_past=bool(questions.OF_THE_PAST.search(text)),
+        of_oneself=bool(questions.OF_ONESELF.search(text)),
+        step=0 if not turn else 1 if turn[1].lower() == "after" else -1,
+        window=window,
+        beside_window=named if window else "",
+        asks_of_window=bool(window) and _asks_of_a_time(text, now),
+        about_me=about_me,
     )
 
 

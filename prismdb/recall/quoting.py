@@ -66,10 +66,20 @@ def _with_counterpart(view: View, message: int, quote: PackItem) -> Bundle:
 
 def _note(view: View, row: int, score: float) -> PackItem:
     messages, cited, hit = view.catalog.messages, view.catalog.passages.message[row], view.hit(row, score)
-    source, about = int(messages.source[cited]), (NOTE, None, hit.timestamp, score)
-    moment = to_micros(hit.timestamp) if hit.timestamp else UNKNOWN_TIME
-    note = PackItem(hit.id, NOTE, hit.text, hit.pointer, *about, position=int(messages.position[cited]), _moment=moment)
-    return replace(note, title=title_of(view, source), project=project_of(view, source))
+    return PackItem(
+        hit.id,
+        NOTE,
+        hit.text,
+        hit.pointer,
+        role=NOTE,
+        name=None,
+        timestamp=hit.timestamp,
+        score=score,
+        position=int(messages.position[cited]),
+        title=title_of(view, int(messages.source[cited])),
+        project=project_of(view, int(messages.source[cited])),
+        _moment=to_micros(hit.timestamp) if hit.timestamp else UNKNOWN_TIME,
+    )
 
 
 def _best_start(search: Search, text: str, start: int, end: int, fits: Callable[[str], bool]) -> int:

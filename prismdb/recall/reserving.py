@@ -6,7 +6,7 @@ from prismdb.model.capsule import INSTRUCTION, UPDATE
 from prismdb.model.columns import Floats, Ints
 from prismdb.recall.arrays import ranks
 from prismdb.recall.matches import Matches, Voice
-from prismdb.recall.surroundings import sequel, updates_of
+from prismdb.recall.surroundings import adjacent_turns, updates_of
 
 _STANDING = 3  # the newest instructions that are quoted whatever their odds
 
@@ -20,7 +20,7 @@ def reserved(found: Matches, log_odds: Floats) -> Ints:
     rules = np.flatnonzero(
         found.traits.measures["general_rule"] & (question.brings_rules and not question.needs_memory)
     )
-    turns = found.numbers_of(sequel(found.search.view, question, found.rows[found.leaders[:1]]))
+    turns = found.numbers_of(adjacent_turns(found.search.view, question, found.rows[found.leaders[:1]]))
     return np.concatenate((_best_with_updates(found, log_odds), turns, _newest_in_force(found, rules)))
 
 

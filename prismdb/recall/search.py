@@ -24,11 +24,11 @@ _TOLD_LATER = 0.7
 
 @dataclass(frozen=True)
 class Search:
-    """A question put to one view. `embedded` has a unit row for each variant, or is None without an embedder."""
+    """A question put to one view. `plain_vectors` has a unit row for each variant; None without an embedder."""
 
     view: View
     question: Question
-    embedded: Floats | None
+    plain_vectors: Floats | None
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
@@ -43,15 +43,15 @@ class Search:
     @cached_property
     def background(self) -> Background | None:
         """None if meaning cannot be compared."""
-        if self.embedded is None or not len(self.embedded) or not self.view.indexes.vectors.dimension:
+        if self.plain_vectors is None or not len(self.plain_vectors) or not self.view.indexes.vectors.dimension:
             return None
         return Background.of(self.view) or None
 
     @cached_property
     def vectors(self) -> Floats:
         """Centred, with a row for each variant."""
-        assert self.background and self.embedded is not None
-        return self.background.centred(self.embedded)
+        assert self.background and self.plain_vectors is not None
+        return self.background.centred(self.plain_vectors)
 
     def variant(self, text: str) -> int:
         return self.question.variants.index(text)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prismdb.model.capsule import INSTRUCTION, SUMMARY, UPDATES
+from prismdb.model.capsule import INSTRUCTION, SUMMARY
 from prismdb.model.columns import Floats, Ints, Mask
 from prismdb.recall.arrays import Values, ranks
 from prismdb.recall.matches import Matches, Voice
@@ -12,20 +12,20 @@ from prismdb.recall.outcomes import SHORT_RESULT_CHARS
 from prismdb.recall.question import CONTRADICTION, EXTRACTION, MULTI_SESSION, REQUEST, TEMPORAL, UPDATE
 from prismdb.recall.question import SUMMARY as IN_SUMMARY
 from prismdb.recall.reserving import reserved
-from prismdb.recall.surroundings import linked
+from prismdb.recall.surroundings import other_versions
 from prismdb.recall.traits import contained
 
 _LABEL_TOKENS = 12  # what a mark, a speaker and a share of a header cost
 _COMPANION_TOKENS = 25  # a call's outcome, or a short result's call
 _LEAST_WORTH = np.log(8e-6)  # 4,000 tokens of such quotes would hold the answer three times in a hundred
-_CLEAR_CHANCE, _CLEAR_LEAD = np.log(0.3), np.log(20)  # with which one candidate is the answer, and needs no others
+_CLEAR_CHANCE, _CLEAR_LEAD = np.log(0.3), np.log(20)  # a candidate with both is clearly the answer
 _WHOLE_FROM = -3  # the log odds from which an overview quotes a reply's span whole, and not only its key sentences
 _PROMPT_SHARE = 0.3  # of its reply's chance
 _FAVOUR = 1  # a quote that the answer can ill do without counts e times its chance
 _REPLY_FAVOUR = 0.5  # of that, for a reply's span; a key sentence gets it all on top
 _SURVEY_DISCOUNT = 3  # how fast further quotes from one stretch of time lose their worth in a survey
-_FOLLOWED = 3  # of the likeliest statements, to what they revise and are revised by
-_ECHO_WEIGHT = 2  # in near-copies
+_FOLLOWED = 3  # how many of the likeliest statements bring their other versions
+_ECHO_WEIGHT = 2  # an echo counts as so many near-copies
 _ECHOED = 100  # of the worthiest calls and results, whose words the others are checked against
 _MANY_TURNS = (IN_SUMMARY, MULTI_SESSION)
 
@@ -42,7 +42,7 @@ class Selection(NamedTuple):
 def select(found: Matches, log_odds: Floats) -> Selection:
     """A quote's *worth* is the logarithm of its chance of being evidence, for each token that it costs."""
     starts, ends = _ranges(found, log_odds)
-    chance = _with_prompts(found, _with_other_sides(found, -np.logaddexp(0, -log_odds)))
+    chance = _with_prompts(found, _with_other_versions(found, -np.logaddexp(0, -log_odds)))
     worth = chance - np.log(_costs(found, ends - starts)) + _FAVOUR * _favoured(found)
     by_worth = np.argsort(-_spread(found, worth), kind="stable")
     if found.search.question.has_subject:
@@ -52,7 +52,7 @@ def select(found: Matches, log_odds: Floats) -> Selection:
 
 
 def _outshone(found: Matches, chance: Floats) -> Mask:
-    """If a question after one fact has one likely answer, far ahead: all but what people later said of the same."""
+    """Those not worth quoting because one candidate clearly answers the question. A later word on it still is."""
     question, best = found.search.question, chance.argmax()
     is_clear = chance[best] >= _CLEAR_CHANCE and np.count_nonzero(chance > chance[best] - _CLEAR_LEAD) == 1
     if not is_clear or question.intent not in (EXTRACTION, UPDATE, TEMPORAL) or question.parts:
@@ -62,15 +62,15 @@ def _outshone(found: Matches, chance: Floats) -> Mask:
     return outshone
 
 
-def _with_other_sides(found: Matches, chance: Floats) -> Floats:
+def _with_other_versions(found: Matches, chance: Floats) -> Floats:
     """What revises a likely statement is as likely. So is what it revised, if the question is about a change."""
     view, lifted = found.search.view, chance.copy()
     both_ways = found.search.question.intent in (UPDATE, CONTRADICTION)
     for number in np.argsort(-chance, kind="stable")[:_FOLLOWED]:
         row = found.rows[[number]]
-        others = linked(view, row, UPDATES)
-        sides = found.numbers_of(others[both_ways | (others > row)])
-        lifted[sides] = np.maximum(lifted[sides], chance[number])
+        others = other_versions(view, row)
+        versions = found.numbers_of(others[both_ways | (others > row)])
+        lifted[versions] = np.maximum(lifted[versions], chance[number])
     return lifted
 
 

@@ -25,9 +25,9 @@ def replies(view: View, rows: Ints) -> Ints:
     return spans
 
 
-def linked(view: View, rows: Ints, relation: str) -> Ints:
-    """The passages one edge away from these, in either direction."""
-    return union(*(Graph(view).passage_edges(rows, relation, forward).ends for forward in (True, False)))
+def other_versions(view: View, rows: Ints) -> Ints:
+    """The passages that revise these, and those that these revise."""
+    return union(*(Graph(view).passage_edges(rows, UPDATES, forward).ends for forward in (True, False)))
 
 
 def updates_of(view: View, rows: Ints) -> Ints:
@@ -36,7 +36,7 @@ def updates_of(view: View, rows: Ints) -> Ints:
     return union(updates[updates > revised])
 
 
-def sequel(view: View, question: Question, best: Ints) -> Ints:
+def adjacent_turns(view: View, question: Question, best: Ints) -> Ints:
     """For "what did I say after…": the openings of the turns that follow the best match, or that lead up to it."""
     catalog, found = view.catalog, []
     adjacent = view.order.following if question.step > 0 else view.order.previous

@@ -39,7 +39,7 @@ _MEASURES = np.dtype(
 )
 
 
-class _Shelf:
+class _TraitCache:
     """The passages that were read, each in a slot of these columns."""
 
     def __init__(self) -> None:
@@ -64,17 +64,17 @@ class _Shelf:
 
 
 class Traits:
-    """Of some passages. `measures` has the fields of `_MEASURES`."""
+    """The texts of some passages, their terms, and their `measures`, whose fields are those of `_MEASURES`."""
 
     def __init__(self, view: View, rows: Ints) -> None:
         cache = view.indexes.cache
-        if _Shelf not in cache or cache[_Shelf].size > _MOST_KEPT:
-            cache[_Shelf] = _Shelf()
-        shelf: _Shelf = cache[_Shelf]
-        slots = shelf.slots_of(view, rows)
-        self.measures = shelf.measures[slots]
+        if _TraitCache not in cache or cache[_TraitCache].size > _MOST_KEPT:
+            cache[_TraitCache] = _TraitCache()
+        known: _TraitCache = cache[_TraitCache]
+        slots = known.slots_of(view, rows)
+        self.measures = known.measures[slots]
         self.texts: list[str]
-        self.texts, self._terms, self._headings = shelf.objects[slots].T.tolist()
+        self.texts, self._terms, self._headings = known.objects[slots].T.tolist()
 
     def words(self) -> TermLists:
         return TermLists(self._terms)

@@ -45,6 +45,14 @@ def trimmed(text: str, start: int, end: int) -> Range:
     return start, start + len(kept.rstrip())
 
 
+def shortened(text: str, start: int, end: int, longest: int) -> Range:
+    """The trimmed range, cut to at most `longest` characters: after a word, if one ends in their second half."""
+    if end - start > longest:
+        last_space = text.rfind(" ", start + longest // 2, start + longest + 1)
+        end = last_space if last_space > 0 else start + longest
+    return trimmed(text, start, end)
+
+
 def paragraphs(text: str, start: int, end: int) -> Iterator[Range]:
     """Ranges that cover a range of the text, ending at blank lines and code fences.
 

@@ -27,8 +27,8 @@ def relevance(found: Matches) -> Features:
 def meaning(found: Matches) -> Features:
     search, question = found.search, found.search.question
     plain, like_best = np.zeros((2, len(found)), np.float32)
-    if search.background and search.embedded is not None:
-        plain = search.background.plain_cosines(search.embedded, found.plain_vectors).max(axis=0)
+    if search.background and search.plain_vectors is not None:
+        plain = search.background.plain_cosines(search.plain_vectors, found.plain_vectors).max(axis=0)
         # The best matches know the subject by other words than the question does.
         leaders = found.own_leaders[:_LEADERS]
         like_best = np.vecdot(found.vectors, unit(weighed(falling(len(leaders)), found.vectors[leaders])))

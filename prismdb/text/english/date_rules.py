@@ -57,7 +57,7 @@ UNIT = r"(?P<unit>day|week|month|quarter|year)"
 _Reader = Callable[[re.Match[str], datetime], Window | None]
 
 
-class Found(NamedTuple):
+class DateMatch(NamedTuple):
     start: int
     end: int
     window: Window
@@ -77,7 +77,7 @@ JOINER = spaced(r"_?[-–]_?|,?_(?:(?P<and>and)|to|until|till|through)_(?:the_)?
 RANGE_LEAD = spaced(r"\b(?:(?P<between>between)|from)_(?:the_)?$")
 
 
-def dates_in(question: str, now: datetime) -> Iterator[Found]:
+def dates_in(question: str, now: datetime) -> Iterator[DateMatch]:
     for pattern, read in _RULES:
         for match in pattern.finditer(question, 0, _CHARS_READ):
             try:
@@ -85,7 +85,8 @@ def dates_in(question: str, now: datetime) -> Iterator[Found]:
             except ValueError:  # such as 31 April
                 continue
             if window:
-                yield Found(match.start(), match.end(), window, read in (_named_day, _weekday, _nearby, _recent, _ago))
+                is_relative = read in (_named_day, _weekday, _nearby, _recent, _ago)
+                yield DateMatch(match.start(), match.end(), window, is_relative)
 
 
 def just_before(pattern: re.Pattern[str], text: str, end: int) -> re.Match[str] | None:

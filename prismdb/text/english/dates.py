@@ -14,7 +14,7 @@ from prismdb.text.english.date_rules import (
     RANGE_LEAD,
     UNIT,
     WEEKDAYS,
-    Found,
+    DateMatch,
     count_range,
     dates_in,
     just_before,
@@ -52,7 +52,7 @@ def date_wordings(day: datetime) -> list[str]:
     return [order.format(number, name) for number in numbers for name in names for order in orders]
 
 
-def _joined(question: str, first: Found, second: Found) -> Found | None:
+def _joined(question: str, first: DateMatch, second: DateMatch) -> DateMatch | None:
     joiner, lead = JOINER.fullmatch(question, first.end, second.start), just_before(RANGE_LEAD, question, first.start)
     if not joiner or (joiner["and"] and not (lead and lead["between"])):
         return None
@@ -64,10 +64,10 @@ def _joined(question: str, first: Found, second: Found) -> Found | None:
         late = late.in_year(early.start.year)
         late = late if early.start < late.end else late.in_year(early.start.year + 1)
     both = Window(min(early.start, late.start), max(early.end, late.end), yearly=early.yearly and late.yearly)
-    return Found(lead.start() if lead else first.start, second.end, both)
+    return DateMatch(lead.start() if lead else first.start, second.end, both)
 
 
-def _opened(question: str, date: Found, now: datetime) -> Found | None:
+def _opened(question: str, date: DateMatch, now: datetime) -> DateMatch | None:
     lead = just_before(_SIDE_LEAD, question, date.start)
     if not lead:
         return None
@@ -85,4 +85,4 @@ def _opened(question: str, date: Found, now: datetime) -> Found | None:
         window = replace(window, start=window.end, end=max(year.end, window.end + LENGTHS["quarter"]))
     else:
         window = replace(window, start=min(year.start, window.start - LENGTHS["quarter"]), end=window.start)
-    return Found(lead.start(), date.end, window)
+    return DateMatch(lead.start(), date.end, window)

@@ -24,7 +24,7 @@ _BY_SCRIPT = (
 )
 
 
-class Reading(NamedTuple):
+class ForeignQuestion(NamedTuple):
     """`subject` holds the words that are neither of a date, nor of asking and telling."""
 
     window: Window | None
@@ -32,15 +32,15 @@ class Reading(NamedTuple):
     about_me: bool
 
 
-def read_foreign(question: str, now: datetime) -> Reading | None:
+def read_foreign(question: str, now: datetime) -> ForeignQuestion | None:
     """None unless the question is in one of the languages, and names a time or asks who the user is."""
     text = with_digits(unicodedata.normalize("NFKC", question).lower())
     for book in _phrasebooks(text):
         if book.asks_about_me(text):
-            return Reading(None, "", True)
+            return ForeignQuestion(None, "", True)
         if window := find_window(book.date_words(text), now):
             subject = " ".join(word for word in _content_words(book, book.unknown_words(text)) if not word.isdigit())
-            return Reading(replace(window, phrase=window.days), subject, False)
+            return ForeignQuestion(replace(window, phrase=window.days), subject, False)
     return None
 
 
