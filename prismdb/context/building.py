@@ -9,7 +9,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from prismdb.context.chat import SHAPES, ChatMessage, Entry, Speech, ToolUse
+from prismdb.context.chat import SHAPES, ChatMessage, Entry, Speech, ToolUse, user_first
 from prismdb.context.echoes import ACKNOWLEDGED
 from prismdb.context.quoting import Quoter
 from prismdb.context.turns import Step, by_need, newest_steps
@@ -99,12 +99,20 @@ class _Layout:
 
     def messages(self, standing: EvidencePack | None = None, pack: EvidencePack | None = None) -> list[ChatMessage]:
         """What changes least comes first, so that a provider's cache can keep it."""
-        entries, shape = list(self.entries()), SHAPES[self.options.api]
+        entries = list(self.entries())
         if pack:
-            following = read_messages(shape(_opened_by(_recalled(""), entries))[1:])
-            sequel = Sequel.of([each for each in following if isinstance(each, Message)])
-            entries = _opened_by(_recalled(pack.text, sequel), entries)
-        return shape(_opened_by(_standing(standing.text), entries) if standing else entries)
+            following = _as_added(self._shaped(_opened_by(_recalled(""), entries))[1:])
+            entries = _opened_by(_recalled(pack.text, Sequel.of(following)), entries)
+        return self._shaped(entries, standing)
+
+    def sealed_messages(self, standing: EvidencePack | None) -> list[ChatMessage]:
+        """The turns, opened by the checksum that would else end the quotes. By it, `add` knows a copy of them."""
+        entries = user_first(list(self.entries()))
+        sequel = Sequel.of(_as_added(self._shaped(entries)))
+        return self._shaped([Speech(USER, str(sequel)), *entries] if entries else [], standing)
+
+    def _shaped(self, entries: list[Entry], standing: EvidencePack | None = None) -> list[ChatMessage]:
+        return SHAPES[self.options.api](_opened_by(_standing(standing.text), entries) if standing else entries)
 
     def _cut(self, message: StoredMessage) -> str:
         shown, length = self.shown(message), len(message.content)
@@ -148,9 +156,27 @@ def build(view: View, history: Ints, quoter: Quoter, budget: int, options: Optio
             if (tokens := size(messages)) <= budget:
                 return Context(messages, joined(standing, pack) if standing else pack, tokens)
         room = min(room, pack.tokens) - (tokens - budget)  # escapes, or a counter that does not add up
-    if size(messages := whole.messages(standing)) > budget:
+    if _is_whole_history(view, history, whole.messages()):
+        messages = whole.messages(standing)
+    else:
+        messages = _fit(steps, options, left - size([{"content": str(_ANY_SEQUEL)}]), size).sealed_messages(standing)
+    if size(messages) > budget:  # by a counter that does not add up
         standing, messages = None, whole.messages()
     return Context(messages, standing, size(messages))
+
+
+def _as_added(messages: Sequence[ChatMessage]) -> list[Message]:
+    return [each for each in read_messages(messages) if isinstance(each, Message)]
+
+
+def _is_whole_history(view: View, history: Ints, messages: Sequence[ChatMessage]) -> bool:
+    """Word for word, and two messages or more. `add` knows such a list without a checksum."""
+    stored, sent = view.catalog.messages, _as_added(messages)
+    rows = history[stored.role.codes[history] != stored.role.code(SYSTEM)]
+    return len(sent) == len(rows) >= 2 and all(
+        (each.role, each.name, each.content) == (stored.role[row], stored.name[row], view.catalog.content(row))
+        for each, row in zip(sent, rows.tolist(), strict=True)
+    )
 
 
 def _instructions(view: View, steps: list[Step], quoter: Quoter, budget: int, options: Options) -> EvidencePack | None:

@@ -93,10 +93,13 @@ SHAPES: dict[str | None, Callable[[Sequence[Entry]], list[ChatMessage]]] = {
 }
 
 
+def user_first(entries: Sequence[Entry]) -> list[Entry]:
+    return [Speech(USER, _OPENING), *entries] if entries and _speaker(entries[0]) != USER else list(entries)
+
+
 def _runs(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
     """Neighbouring entries of one speaker, or calls that were made together."""
-    if entries and _speaker(entries[0]) != USER:
-        yield [Speech(USER, _OPENING)]
+    entries = user_first(entries)
     last = entries[-1] if entries else None
     if isinstance(last, Speech) and last.role == ASSISTANT:  # Anthropic refuses white space at the very end
         entries = [*entries[:-1], Speech(ASSISTANT, last.text.rstrip())]
@@ -164,13 +167,14 @@ def _with_valid_calls(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _arguments(use: ToolUse) -> str:
-    """Arguments that were cut, or never were an object, are wrapped in one."""
+    """As the model wrote them, if that is valid. Those that were cut, or never were an object, are wrapped in one."""
     text = use.call.removeprefix(f"{use.name}(").removesuffix(")") if use.call.startswith(f"{use.name}(") else use.call
     try:
         parsed = json.loads(text or "{}", strict=False)  # line breaks are stored unescaped
         if isinstance(parsed, dict):
             # Python reads NaN and lone surrogates, which no API does: writing them back raises.
-            return json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode().decode()
+            rewritten = json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode().decode()
+            return text if text and text.isprintable() else rewritten
     except (ValueError, RecursionError):
         pass
     return json.dumps({"input": text}, ensure_ascii=False)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from prismdb.model.message import ASSISTANT, OWN_OUTPUT, SYSTEM, TOOL_RESULT, Found, Message, Place, Skipped
+from prismdb.model.message import ASSISTANT, OWN_OUTPUT, SYSTEM, TOOL_RESULT, USER, Found, Message, Place, Skipped
 from prismdb.model.remarks import Stamped
 from prismdb.packs import seals
 from prismdb.packs.seals import Block, Sequel
@@ -25,6 +25,9 @@ def without_echoes(records: Iterable[Found]) -> Iterator[Found]:
             yield record
             continue
         source, message = record
+        if not awaited and (seal := _leading_sequel(message)):
+            yield _skip(source, message)
+            message, awaited = _without(message, [seal]), seal.sequel
         blocks = list(seals.packs_in(message.content)) if isinstance(message.content, str) else []
         if not (blocks or awaited or follows_block):
             yield record
@@ -42,6 +45,10 @@ def without_echoes(records: Iterable[Found]) -> Iterator[Found]:
             yield from held
             held, seen, awaited = [], [], announced
     yield from held
+
+
+def _leading_sequel(message: Message) -> Block | None:
+    return seals.leading_sequel(message.content) if message.role == USER and isinstance(message.content, str) else None
 
 
 def _acknowledges(message: Message) -> bool:

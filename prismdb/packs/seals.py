@@ -24,14 +24,16 @@ _OPENING = re.compile(f"{_HEADER}|{re.escape(WEAK)}|{re.escape(WORDS_ONLY)}")
 _LEAD_IN = re.compile(rf"(?:(?:{'|'.join(map(re.escape, LEAD_INS))}){_BREAK})?(?:<(?:{TAGS})>{_BREAK})?\Z")
 _LEAD_IN_CHARS = 300
 _REFERENCE = r"[0-9a-f]{10}\b(?:\+\d+)?"
+_SEQUEL = r"\[then (?P<count>\d{1,6}) (?P<digits>\d{6})\]"
+_LEADING_SEQUEL = re.compile(rf"{_SEQUEL}\s+(?=\S)")
 _CLOSING = re.compile(
-    rf"(?:{_BREAK}\[then (?P<count>\d{{1,6}}) (?P<digits>\d{{6}})\])?(?:{_BREAK}</(?:{TAGS})>)?"
+    rf"(?:{_BREAK}{_SEQUEL})?(?:{_BREAK}</(?:{TAGS})>)?"
     rf"(?:(?:{_BREAK}{re.escape(REFERENCES)})?(?:{_BREAK}\[\d+\] (?:prism:[^\s\\\"]+|{_REFERENCE}))+)?"
 )
 
 
 class Sequel(NamedTuple):
-    """The messages that follow the quotes in a `context`: how many, and the digits of their checksum."""
+    """The newest turns of a `context`: how many messages they make, and the digits of their checksum."""
 
     length: int
     digits: str
@@ -67,6 +69,12 @@ def packs_in(text: str) -> Iterator[Block]:
         assert lead_in and closing  # either may be empty
         sequel = Sequel(int(closing["count"]), closing["digits"]) if closing["count"] else None
         yield Block(lead_in.start(), done := closing.end(), sequel)
+
+
+def leading_sequel(text: str) -> Block | None:
+    """A `context` without quotes has the checksum at the start of the turns themselves."""
+    found = _LEADING_SEQUEL.match(text)
+    return Block(0, found.end(), Sequel(int(found["count"]), found["digits"])) if found else None
 
 
 def without_packs(text: str, in_place: str = "") -> str:

@@ -145,6 +145,12 @@ def test_arguments_come_back_as_the_same_json(db):
     assert db.context("And?", source="chat", api="anthropic")[1]["content"][0]["input"] == arguments
 
 
+def test_valid_arguments_keep_their_spelling(db):
+    history = [user("Weather?"), {**call("c1", '{"city":"Oslo"}'), "content": "Looking."}, result("c1", "Snow.")]
+    db.add(history, source="chat")
+    assert db.context("And?", source="chat", api="openai") == history
+
+
 def test_a_result_brings_its_call_from_before_the_newest_turns(db):
     db.add([user("Weather?"), call("c1"), user("Hurry."), result("c1", "Snow."), user("Thanks.")], source="chat")
     context = db.context("And?", source="chat", api="openai")

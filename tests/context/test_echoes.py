@@ -113,6 +113,32 @@ def test_a_context_without_quotes_is_known_too_unless_it_was_changed(path):
         assert texts(db)[6:] == ["user 1, and more", "Zebras?"]
 
 
+REPLY = {"role": "assistant", "content": "Fine."}
+CALL = {"id": "c1", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+UNQUOTED = {
+    "whole": ["Hello.", REPLY],
+    "one message": ["Hello."],
+    "a greeting": [REPLY],
+    "named": [{"role": "user", "name": "Ana", "content": "Hello."}, REPLY],
+    "trimmed": ["Hello.", {**REPLY, "content": "Fine.\n"}],
+    "a tool": ["Look.", {**REPLY, "tool_calls": [CALL]}, {"role": "tool", "tool_call_id": "c1", "content": "Ok"}],
+    "the newest": ["One.", REPLY, "Two.", REPLY, "Three.", REPLY],
+    "after a rule": ["Always answer in French.", REPLY, "Two.", REPLY, "Three.", REPLY],
+    "cut": ["Hello.", {**REPLY, "content": "Fine. " * 2000}],
+}
+
+
+@pytest.mark.parametrize("api", [None, "openai", "anthropic"])
+def test_a_copy_of_a_context_without_quotes_is_not_stored_again(shared, api):
+    for name, history in UNQUOTED.items():
+        memory = shared.scope(f"{api} {name}")
+        memory.add(history, source="chat")
+        before, sent = texts(memory), memory.context("Where are my old zebras?", source="chat", api=api)
+        assert sent and "recalled_history" not in str(sent), name
+        memory.add([*json.loads(json.dumps(sent)), "Where?", REPLY], source="chat")
+        assert texts(memory) == [*before, "Where?", "Fine."], name
+
+
 def test_turns_that_do_not_follow_as_they_were_sent_are_kept(db):
     db.add(
         [{"role": role, "content": f"{role} bird {n}"} for n in range(4) for role in ("user", "assistant")], source="a"
