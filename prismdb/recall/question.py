@@ -7,7 +7,7 @@ from datetime import datetime
 from prismdb.model.errors import InputError
 from prismdb.model.windows import Window
 from prismdb.text.english import questions
-from prismdb.text.english.dates import find_window
+from prismdb.text.english.dates import find_past_weekday, find_window
 from prismdb.text.languages.guessing import is_english, latin_language
 from prismdb.text.languages.questions import read_foreign
 from prismdb.text.sentences import sentences
@@ -106,8 +106,8 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
     if foreign := read_foreign(text, now):
         window, named, about_me = foreign
     else:
-        window, about_me = find_window(text, now), bool(questions.ABOUT_ME.fullmatch(text))
-        named = _named(bare, window)
+        window = find_window(text, now) or _weekday_asked_for(text, bare, now)
+        named, about_me = _named(bare, window), bool(questions.ABOUT_ME.fullmatch(text))
     is_unframed = bare == text and not window and not questions.OF_THE_MEMORY.search(text)
     has_subject = bool(named or is_unframed) and not about_me
     if intent in OVERVIEWS and _named(asking := _without_framing(_asking_sentence(text), intent), window):
@@ -130,6 +130,12 @@ def understand(text: str, intent: str | None = None, *, now: datetime) -> Questi
         asks_of_window=bool(window) and _asks_of_a_time(text, now),
         about_me=about_me,
     )
+
+
+def _weekday_asked_for(text: str, bare: str, now: datetime) -> Window | None:
+    """In "What did I say on Monday?". Beside a subject, the day is as likely to be a word of what was said."""
+    window = find_past_weekday(text, now)
+    return window if window and not _named(bare, window) else None
 
 
 def _asks_of_a_time(text: str, now: datetime) -> bool:

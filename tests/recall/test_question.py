@@ -67,6 +67,23 @@ def test_a_question_may_ask_for_the_assistants_words(question, asks):
     assert understand(question, now=NOW).asks_assistant == asks
 
 
+@pytest.mark.parametrize(
+    ("question", "day"),
+    [
+        ("What did I say on Monday?", 26),
+        ("what did we talk about on tuesday", 27),
+        ("What happened on Friday?", 30),
+        ("What did I say was on Friday?", None),
+        ("Remind me what I have on Friday.", None),
+        ("Which class did I book on Monday?", None),
+    ],
+)
+def test_a_weekday_is_the_latest_one_if_the_question_asks_only_what_it_held(question, day):
+    asked = understand(question, now=NOW)
+    assert (asked.window and asked.window.start) == (day and datetime(2024, 8, day, tzinfo=UTC))
+    assert asked.has_subject == (day is None)
+
+
 @given(st.text())
 def test_any_text_is_a_question_with_distinct_variants(text):
     variants = understand(text, now=NOW).variants

@@ -25,6 +25,9 @@ _SIDE_LEAD = spaced(
     rf"\b(?:(?:{COUNT}|the)_(?:{UNIT}s?|weekend|{'|'.join(WEEKDAYS)})_)?"
     r"(?P<side>before|prior_to|after|since|until|till)_(?:the_)?$"
 )
+_PAST_WEEKDAY = spaced(
+    rf"\b(?:happened|(?:did|were)_(?:I|we|you)_\w+(?:_(?:me|you))?(?:_about)?)_on_({'|'.join(WEEKDAYS)})\b"
+)
 
 
 def find_window(question: str, now: datetime) -> Window | None:
@@ -41,6 +44,13 @@ def find_window(question: str, now: datetime) -> Window | None:
     except (ValueError, OverflowError):  # off the end of the calendar
         return None
     return replace(found.window, phrase=question[found.start : found.end])
+
+
+def find_past_weekday(question: str, now: datetime) -> Window | None:
+    """The latest such day, for "did I say on Monday". `find_window` leaves it, as it may well mean any Monday."""
+    day = _PAST_WEEKDAY.search(question)
+    window = day and find_window(f"last {day[1]}", now)
+    return replace(window, phrase=day[1]) if day and window else None
 
 
 def date_wordings(day: datetime) -> list[str]:
