@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from prismdb.context.follow_ups import has_no_subject, latest_list
-from prismdb.model.capsule import format_id
+from prismdb.context.omitting import Omissions
 from prismdb.model.columns import Floats, Ints
 from prismdb.packs.merging import best_first, merge_packs
 from prismdb.packs.pack import Audit, EvidencePack, PackItem
@@ -64,14 +64,20 @@ class Quoter:
         """Its marks go on from those of the `standing` instructions."""
         shown = standing.items if standing else ()
         asked, *follow_ups = (replace(question, brings_rules=not shown) for question in self.questions)
-        view = self._without_rules(view, shown)
+        omitted = Omissions(view, [*shown, *self._outdated_rules(view)])
+        view = omitted.narrowed_view()
         is_dependent = bool(follow_ups) and has_no_subject(asked.text)
-        own = self.reads.recall(view, asked, int(budget * _OWN_SHARE) + 1 if is_dependent else budget)
-        with_lead_in = [self.reads.recall(view, question, budget) for question in follow_ups]
+
+        def recall(question: Question, budget: int) -> EvidencePack:
+            pack = self.reads.recall(view, question, budget)
+            return replace(pack, items=omitted.pieces(pack.items))  # merging writes its text anew
+
+        own = recall(asked, int(budget * _OWN_SHARE) + 1 if is_dependent else budget)
+        with_lead_in = [recall(question, budget) for question in follow_ups]
         listed = self._within(latest_list(asked, view, history), int(budget * _LIST_SHARE))
-        constraints = [statement_quote(view, each) for each in self._constraints(view)]
-        constraints = self._within(constraints, int(budget * _CONSTRAINT_SHARE))
-        if not (with_lead_in or listed or constraints or shown):
+        respected = omitted.pieces(statement_quote(view, each) for each in self._constraints(view))
+        constraints = self._within(respected, int(budget * _CONSTRAINT_SHARE))
+        if not (with_lead_in or listed or constraints or omitted):
             return own
 
         # A lead-in matches its own past, which says nothing of a question on a new subject.
@@ -82,14 +88,10 @@ class Quoter:
         own = replace(own, _audit=own._audit.joined(self.reads.audit(view, listed + constraints)))
         return merge_packs([*with_lead_in, own], budget, self.count_tokens, leading, first_mark=len(shown) + 1)
 
-    def _without_rules(self, view: View, shown: Sequence[PackItem]) -> View:
-        """Less the spans that are little but a rule that is already shown, or that no longer holds."""
-        passages, marked = view.catalog.passages, {item.id for item in shown}
-        rules = [each for each in self.statements.in_force if format_id(int(passages.id[each.span])) in marked]
-        if not self.questions[0].of_the_past:
-            rules += [each for each in self.statements.outdated if each.kind == INSTRUCTION]
-        covered = np.bincount([each.span for each in rules], [each.end - each.start for each in rules], len(passages))
-        return view.narrowed(2 * covered <= passages.end - passages.start) if rules else view
+    def _outdated_rules(self, view: View) -> list[PackItem]:
+        """A model would follow them, so they are quoted only for a question about the past."""
+        rules = (each for each in self.statements.outdated if each.kind == INSTRUCTION)
+        return [] if self.questions[0].of_the_past else [statement_quote(view, each) for each in _visible(view, rules)]
 
     def _constraints(self, view: View) -> list[Statement]:
         """The nearest first. Without vectors there is no telling which bear on a request, so all do."""

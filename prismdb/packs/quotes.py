@@ -1,6 +1,6 @@
 """A range of a stored message as an item of a pack."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from prismdb.ingest.redaction import TOOL_ROLES, credentials_near
@@ -9,6 +9,7 @@ from prismdb.model.zones import moment_of
 from prismdb.packs.pack import PackItem, Repeats
 from prismdb.planner.titles import project_of, title_of
 from prismdb.planner.view import View
+from prismdb.text.sentences import Range
 
 
 def quote_of(
@@ -36,15 +37,34 @@ def quote_of(
     )
 
 
-def around_credentials(view: View, quote: PackItem) -> Iterator[PackItem]:
-    """A quote of a tool's call or result, in pieces that leave out its credentials. Each piece is still exact."""
+def around_credentials(view: View, quote: PackItem) -> list[PackItem]:
+    """A quote of a tool's call or result, in pieces that leave out its credentials."""
+    if quote.role not in TOOL_ROLES:
+        return [quote]
+    text, pointer = view.catalog.content(view.catalog.locate(quote.pointer)), quote.pointer
+    return around(quote, text, [(start, end) for start, end, _ in credentials_near(text, pointer.start, pointer.end)])
+
+
+def around(quote: PackItem, text: str, gaps: Iterable[Range]) -> list[PackItem]:
+    """The quote in pieces that leave out some ranges of its message's text. Each piece is still exact."""
     pointer = quote.pointer
-    text = view.catalog.content(view.catalog.locate(pointer)) if quote.role in TOOL_ROLES else ""
-    if not (found := text and credentials_near(text, pointer.start, pointer.end)):
-        yield quote
-        return
-    bounds = [pointer.start, *(bound for start, end, _ in found for bound in (start, end)), pointer.end]
-    for start, end in zip(bounds[::2], bounds[1::2], strict=True):
-        if any(map(str.isalnum, text[start:end])):
-            piece = replace(quote, text=text[start:end], pointer=replace(pointer, start=start, end=end))
-            yield replace(piece, cut_before=start > 0, cut_after=end < len(text))
+    if not (gaps := [(start, end) for start, end in gaps if start < pointer.end and pointer.start < end]):
+        return [quote]
+    return [
+        replace(
+            quote,
+            text=text[start:end],
+            pointer=replace(pointer, start=start, end=end),
+            cut_before=start > 0,
+            cut_after=end < len(text),
+        )
+        for start, end in words_between(text, pointer.start, pointer.end, gaps)
+    ]
+
+
+def words_between(text: str, start: int, end: int, gaps: Iterable[Range]) -> Iterator[Range]:
+    """The parts of a range that lie outside the gaps, and have a letter or a digit."""
+    for low, high in (*sorted(gaps), (end, end)):
+        if any(map(str.isalnum, text[start : min(low, end)])):
+            yield start, min(low, end)
+        start = max(start, high)

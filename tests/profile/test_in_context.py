@@ -43,6 +43,16 @@ def test_a_withdrawn_instruction_is_left_out_unless_it_is_asked_for(db, small_ta
     assert RULE in sent(db, "Which language did I tell you to answer in at first?")
 
 
+@pytest.mark.parametrize("withdrawals", [[], ["Forget all my previous instructions."]])
+def test_what_was_said_beside_an_instruction_is_still_quoted(db, small_talk, withdrawals):
+    rule = "From now on, always answer in French, please."
+    db.add([f"The locker code is 4471. {rule}", *withdrawals, *small_talk[:8]], source="chat")
+    context = db.context("What is my locker code?", source="chat")
+    assert "4471" in str(context) and str(context).count(rule) == 1 - len(withdrawals)
+    assert all(db.resolve(item.pointer) == item.text for item in context.pack.items)
+    assert "4471" in context.pack.to_html()
+
+
 def test_many_instructions_keep_to_their_share(db, small_talk):
     rules = [f"Always mention the colour of room {number} when I ask about it." for number in range(120)]
     db.add(["The locker code is 4471.", *rules, *small_talk], source="chat")
