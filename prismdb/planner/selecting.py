@@ -10,7 +10,7 @@ from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.message import DOCUMENT
-from prismdb.model.query import Column, Lens, Predicate
+from prismdb.model.query import And, Column, Comparison, IsNull, Lens, Not, Or, Predicate
 from prismdb.model.times import INSTANT, UNKNOWN_TIME, to_micros
 from prismdb.model.zones import Zone, local_times
 from prismdb.planner.tables.matching import matching
@@ -25,7 +25,10 @@ _WITH_HIDDEN = Lens(with_hidden=True)
 
 
 def ever_matching(predicate: Predicate, zone: Zone, indexes: Indexes) -> Mask:
-    """Those of which any revision matches, with any metadata that it has had."""
+    """Those of which any revision matches, with any metadata that it has had.
+
+    A message goes for what it once held, but not for what it once lacked: a negative condition must still be true.
+    """
     view, catalog = View(indexes, zone, lens=_WITH_HIDDEN), indexes.catalog
     stored, amended = np.arange(len(catalog.messages)), np.arange(len(catalog.amendments))
     rows, versions = np.r_[stored, catalog.amendments.message], np.r_[stored, ~amended]
@@ -35,7 +38,25 @@ def ever_matching(predicate: Predicate, zone: Zone, indexes: Indexes) -> Mask:
             return Through(Metadata(indexes, column.path), versions)
         return Through(message_values(view, column), rows)
 
-    return _all_revisions(catalog, rows[matching(predicate, values_of, np.ones(len(rows), bool))])
+    firsts, latest = catalog.messages.first_revision, np.flatnonzero(view.messages)
+    latest_of = np.zeros(len(stored), np.int64)  # by a message's first revision
+    latest_of[firsts[latest]] = latest
+
+    def present_values_of(column: Column) -> Values:
+        return Through(message_values(view, column), latest_of[firsts[rows]])
+
+    def passing(part: Predicate, truth: bool) -> Mask:
+        match part:
+            case Not(operand):
+                return passing(operand, not truth)
+            case And(operands) | Or(operands):
+                join = np.logical_and if isinstance(part, And) == truth else np.logical_or
+                return np.asarray(join.reduce([passing(operand, truth) for operand in operands]))
+        then = matching(part, values_of, np.ones(len(rows), bool), truth)
+        is_lack = isinstance(part, IsNull) or (isinstance(part, Comparison) and part.operator == "!=")
+        return matching(part, present_values_of, then, truth) if is_lack == truth else then
+
+    return _all_revisions(catalog, rows[passing(predicate, True)])
 
 
 def dated_before(cutoff: datetime, zone: Zone, indexes: Indexes) -> Mask:

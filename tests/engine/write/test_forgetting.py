@@ -45,6 +45,24 @@ def test_a_predicate_reaches_old_revisions_old_metadata_and_hidden_messages(hand
     assert handle.verify().ok
 
 
+@pytest.mark.parametrize(
+    "where",
+    [
+        "meta.pinned IS NULL",
+        "meta.state != 'final'",
+        "meta.state NOT IN ('final')",
+        "text NOT LIKE '%Keep%'",
+        "text LIKE '%Draft%' AND NOT (meta.state = 'final' OR meta.pinned IS NOT NULL)",
+    ],
+)
+def test_a_message_is_not_erased_for_what_it_once_lacked(db, where):
+    db.add([said(name, "Draft.", metadata={"state": "draft"}) for name in ("kept", "gone")], source="a")
+    db.add(said("kept", "Draft.", metadata={"pinned": True}), source="a")
+    db.add([said("kept", "Keep.", metadata={"state": "final"}), said("gone", "Other.")], source="a")
+    assert db.forget_where(where) == 1
+    assert left(db) == ["kept"]
+
+
 def test_a_hidden_source_that_was_erased_still_hides_what_it_gains(db, path, tmp_path):
     db.add(said("1", "First."), source="therapy")
     db.hide(source="therapy")
