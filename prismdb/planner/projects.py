@@ -1,5 +1,6 @@
 """The sources of a project."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,22 +12,28 @@ from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Mask
 from prismdb.model.errors import NotFoundError
 from prismdb.model.projects import Project, keys_of, name_of
-from prismdb.model.remarks import FOLDER, FOLDER_KEY, REPOSITORY
+from prismdb.model.remarks import AGENT_LOG, FOLDER, FOLDER_KEY, REPOSITORY
 from prismdb.query.mistakes import closest
+
+_SESSION = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_NAMED_AS_A_LOG = re.compile(rf"(?:\A|/)(?:claude-code/{_SESSION}(?:\Z|/agent-)|{_SESSION}/tool-results/)")  # format 1
 
 
 class Home(NamedTuple):
-    """Where a source was written. If it has none of these, it has no project."""
+    """Where a source was written. Without a folder or key, it has no project, or if it is a log, an unknown one."""
 
     folder: str | None
     key: str | None
     repository: str | None
+    is_log: bool
 
 
 def home_of(catalog: Catalog, source: int) -> Home:
-    values = map(catalog.description(source).metadata.get, (FOLDER, FOLDER_KEY, REPOSITORY))
+    metadata = catalog.description(source).metadata
+    values = map(metadata.get, (FOLDER, FOLDER_KEY, REPOSITORY))
     folder, key, repository = (value if isinstance(value, str) and value else None for value in values)
-    return Home(folder, key, folder and repository)
+    is_log = metadata.get(AGENT_LOG) or _NAMED_AS_A_LOG.search(catalog.sources.name[source])
+    return Home(folder, key, folder and repository, bool(is_log))
 
 
 def homes(indexes: Indexes) -> list[Home]:
@@ -44,7 +51,7 @@ def seen_from(indexes: Indexes, project: str) -> Mask:
     def is_seen(home: Home) -> bool:
         if home.folder:
             return any(each.holds(projects[home]) for each in wanted)
-        return home.key is None or home.key.lower() in keys
+        return home.key.lower() in keys if home.key else not home.is_log
 
     return np.fromiter(map(is_seen, homes(indexes)), bool)
 

@@ -83,7 +83,8 @@ def _checked(log_odds: object, count: int) -> Floats:
 
 def _names_sources(view: View) -> bool:
     """If there are several, or the one has a project."""
-    sources = view.catalog.messages.source[view.messages] if len(view.catalog.sources) > 1 else np.zeros(1, np.int64)
+    count = len(view.catalog.sources)
+    sources = view.catalog.messages.source[view.messages] if count > 1 else np.arange(count)
     return len(sources) > 0 and bool(np.ptp(sources) or project_of(view, int(sources[0])))
 
 

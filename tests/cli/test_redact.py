@@ -19,6 +19,7 @@ def test_an_import_says_when_the_command_is_needed_and_it_covers_every_scope(cli
 
 def test_install_says_what_an_earlier_import_left(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    cli("add", "m.prism", "--text", f"Use {TOKEN}.", "--source", "claude-code/old", "--embedder", "none")
+    for source, text in (Log(tmp_path, "").source, f"Use {TOKEN}."), ("diary", "Not a log."):
+        cli("add", "m.prism", "--text", text, "--source", source, "--embedder", "none")
     said = cli("install", "cursor", "m.prism", "--yes").stderr
-    assert "holds 1 credential: run `prismdb redact" in said and "will see 1 earlier log" in said
+    assert "holds 1 credential: run `prismdb redact" in said and "No project will see 1 earlier log" in said

@@ -44,6 +44,17 @@ def test_no_read_of_a_confined_handle_reaches_another_project(db, home):
     assert db.sources() == ["acme", "globex", "diary"]
 
 
+def test_a_log_whose_folder_is_unknown_is_seen_from_no_project_until_it_is_given_one(db, home):
+    old, new = Log(home / "logs", "", 1), Log(home / "logs", "", 2).user("Globex deploys on Fridays.")
+    db.add_file(new.path)
+    for source in (old.source, f"{old.source}/agent-7", f"/logs/{old.session}/tool-results/1.txt", "claude-code/tips"):
+        db.add("Globex deploys on Fridays.", source=source)  # as 0.1.0 stored a log: under such a name, and no more
+    assert db.confined(home / "acme").sources() == ["claude-code/tips"]
+    assert len(db.sources()) == 5
+    db.describe(old.source, metadata={"cwd": str(home / "globex")})
+    assert db.confined(home / "globex").sources() == [old.source, "claude-code/tips"]
+
+
 def test_a_project_is_asked_for_by_name_or_by_folder(db, home, monkeypatch):
     fill(db, shop=home / "shop", blog=home / "blog")
     (home / "shop").mkdir()

@@ -12,9 +12,7 @@ from prismdb.cli.target import Handle, Target
 
 CREATE = "create it"
 
-_LOGS_WITH_NO_PROJECT = (
-    "SELECT COUNT(*) AS n FROM sources WHERE name LIKE '%claude-code/%' AND meta.cwd IS NULL AND meta.cwd_key IS NULL"
-)
+_WITH_NO_FOLDER = "SELECT name FROM sources WHERE meta.cwd IS NULL AND meta.cwd_key IS NULL"
 
 
 def preparations(target: Target) -> list[str]:
@@ -58,16 +56,13 @@ def import_logs(target: Target, logs: Sequence[Path]) -> tuple[list[prismdb.AddR
 
 
 def leftovers(target: Target) -> list[str]:
-    """What an earlier import left that the agent would now be shown."""
+    """What an earlier import left for the user to mend."""
     with target.open(create=target.is_folder, read_only=True, embedder=None) as memory:
         credentials = memory.redact(dry_run=True).redacted
-        [logs] = memory.query(_LOGS_WITH_NO_PROJECT)
+        logs = len(memory.query(_WITH_NO_FOLDER)) - len(memory.confined(Path.cwd()).query(_WITH_NO_FOLDER))
     advice = [
         (credentials, f"The memory holds {counted(credentials, 'credential')}: run `prismdb redact {target.path}`."),
-        (
-            logs["n"],
-            f"Every project will see {counted(logs['n'], 'earlier log')} of no project: `hide` or `describe` them.",
-        ),
+        (logs, f"No project will see {counted(logs, 'earlier log')} whose `cwd` is unknown: `describe` can set it."),
     ]
     return [sentence for count, sentence in advice if count]
 
