@@ -20,7 +20,6 @@ from prismdb.text.sentences import shortened
 _INSTRUCTIONS_SHARE = 0.35
 _CONVERSATIONS, _LAST_TURNS = 3, 3
 _QUOTE_CHARS = 320
-_SHELL = "<bash-input>"  # a command that the user ran
 
 
 def packed(view: View, rules: Sequence[Statement], budget: int, count_tokens: CountTokens) -> Packed:
@@ -60,12 +59,11 @@ def _turns(view: View, prompts: Ints, replies: Ints) -> Iterator[Bundle]:
     position = view.catalog.messages.position
     prompts, replies = (rows[np.argsort(position[rows])] for rows in (prompts, replies))
     ends = [*position[prompts[1:]].tolist(), np.inf]
-    requests = [number for number, row in enumerate(prompts) if not view.catalog.content(row).startswith(_SHELL)]
-    for number in requests[::-1][:_LAST_TURNS]:
+    for number in range(len(prompts))[::-1][:_LAST_TURNS]:
         answers = replies[(position[replies] > position[prompts[number]]) & (position[replies] < ends[number])]
         yield tuple(_opening(view, int(row)) for row in (prompts[number], *answers[-1:]))
-        if number == requests[-1]:
-            yield (_opening(view, int(prompts[requests[0]])),)
+        if number == len(prompts) - 1:
+            yield (_opening(view, int(prompts[0])),)
 
 
 def _opening(view: View, message: int) -> PackItem:

@@ -41,5 +41,12 @@ def test_a_brief_keeps_to_its_budget_and_the_last_turn_goes_last(db, budget):
     assert budget < 150 or "Table 9 moved." in brief.text
 
 
+def test_a_shell_command_that_the_user_ran_is_no_request(db, tmp_path):
+    log = Log(tmp_path / "more", "/w/cafe", 7, day=7).user("Add a menu.").assistant("Added.")
+    db.add_file(log.user("<bash-input>git status</bash-input>").path)
+    assert [item.text for item in db.brief(project="cafe").items] == ["Add a menu.", "Added."]
+    assert [(each.role, each.name) for each in db.messages(log.source)][-1] == ("tool", "shell")
+
+
 def test_a_brief_that_comes_back_is_not_stored(db):
     assert db.add(db.brief(project="shop").text, source="echo").added == 0

@@ -8,7 +8,7 @@ from prismdb.formats.api import blocks
 from prismdb.formats.api.blocks import Omitted, Piece, Record, as_record, fields_of, optional_text
 from prismdb.formats.coding_agents import folders
 from prismdb.formats.coding_agents.claude_order import Queue, Queued, Tree
-from prismdb.formats.coding_agents.claude_speakers import by_speaker, unframed
+from prismdb.formats.coding_agents.claude_speakers import as_shell_use, by_speaker, unframed
 from prismdb.formats.coding_agents.log import (
     BARE_COMMAND,
     BOOKKEEPING,
@@ -197,7 +197,8 @@ class ClaudeCodeLog(Log):
             self.settle()
         # A subagent's prompts come from its parent, not from a person.
         role = ASSISTANT if is_reply else SYSTEM if is_side else USER
-        turn = self.say(session, Message(role, "", uuid, timestamp=read_time(record.get("timestamp"))), pieces)
+        header = Message(role, "", uuid, timestamp=read_time(record.get("timestamp")))
+        turn = self.say(session, header, map(as_shell_use, pieces) if role == USER else pieces)
         if turn.messages:
             self._join(turn, reply if is_reply else None)
 

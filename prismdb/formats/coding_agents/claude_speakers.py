@@ -69,6 +69,13 @@ def by_speaker(text: str, *, is_typed: bool = True) -> Iterator[Piece | Omitted]
             yield Piece(_SENDERS[sent["tag"]], body, next(filter(None, map(about.get, _SENDER_KEYS)), sent["tag"]))
 
 
+def as_shell_use(piece: Piece | Omitted) -> Piece | Omitted:
+    """A command that the user ran with `!` was not said to the assistant."""
+    if isinstance(piece, Piece) and piece.role is None and piece.text.startswith("<bash-input>"):
+        return Piece(TOOL_RESULT, piece.text, "shell")
+    return piece
+
+
 def _unwrapped(text: str) -> str:
     """A slash command is put back as it was typed, if it has arguments."""
     rest = without(_WRAPPED, text)
