@@ -107,7 +107,12 @@ class Database(Scope):
     def export(self, path: str | os.PathLike[str], *, scope: str | None = None, overwrite: bool = False) -> None:
         """Write all scopes, or one, as JSON Lines, which `restore` reads back whole."""
         only = None if scope is None else self.scope(scope).name
-        transfer.export([self._engine.store], copying.checked_target([self.path], path, overwrite), only)
+        transfer.export(
+            [self._engine.store],
+            self._engine.store.refresh().settings.language,
+            copying.checked_target([self.path], path, overwrite),
+            only,
+        )
 
     def restore(self, path: str | os.PathLike[str]) -> MaintenanceReport:
         """Read an export into this database, which must have none of its scopes. All of it is stored, or nothing."""

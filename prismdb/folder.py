@@ -164,7 +164,8 @@ class Folder:
         if scope is not None and not self._engines.scopes_in(self.path_of(scope)):
             raise no_such_scope(scope)
         stores = self._engines.stores() if scope is None else [self._engines.commons.store(self.path_of(scope))]
-        transfer.export(stores, copying.checked_target(self._engines.parts(), path, overwrite), scope)
+        language = self._engines.template.store.refresh().settings.language
+        transfer.export(stores, language, copying.checked_target(self._engines.parts(), path, overwrite), scope)
 
     def restore(self, path: AnyPath) -> FolderReport[MaintenanceReport]:
         """Read an export into this folder, which must have none of its scopes."""

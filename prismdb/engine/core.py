@@ -206,7 +206,7 @@ class Engine:
     def restore(self, path: str | os.PathLike[str]) -> MaintenanceReport:
         self._check_unbatched("restore")
         with timed(logging.INFO, "restored", file=self.store.file.path):
-            transfer.restore(self.store, path)
+            transfer.restore(self.store, path, keeps_language=self.commons.options.language is not None)
         return self._catch_up()
 
     def _check_unbatched(self, call: str) -> None:

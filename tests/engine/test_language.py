@@ -54,3 +54,15 @@ def test_an_unknown_language_is_refused(path, language):
     with pytest.raises(prismdb.InputError, match="de, el, en"):
         prismdb.open(path, language=language)
     assert not path.exists()
+
+
+@pytest.mark.parametrize("opening", [prismdb.open, prismdb.open_folder])
+@pytest.mark.parametrize(("given", "is_german"), [(None, True), ("en", False)])
+def test_a_restore_takes_the_exports_language_unless_another_is_given(tmp_path, opening, given, is_german):
+    with opening(tmp_path / "old", embedder=None, language="de") as old:
+        old.scope("ana").add("Die Häuser sind alt.")
+        old.export(tmp_path / "export.jsonl")
+    with opening(tmp_path / "new", embedder=None, language=given) as new:
+        new.restore(tmp_path / "export.jsonl")
+        new.scope("ben").add("Die Häuser sind neu.")
+        assert finds(new.scope("ana")) == finds(new.scope("ben")) == is_german

@@ -6,7 +6,7 @@ import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +23,15 @@ from prismdb.storage import posix, upgrades
 from prismdb.storage.paths import DRAFT, beside, resolved
 from prismdb.storage.schema import FORMAT, UNKNOWN_SCOPE, Settings
 from prismdb.storage.upgrades import Record
+from prismdb.text.terms import checked_language
 
 
-def export(stores: Iterable[Store], target: Path, only: str | None = None) -> None:
+def export(stores: Iterable[Store], language: str | None, target: Path, only: str | None = None) -> None:
+    header = {"type": "prismdb", "version": FORMAT, "language": language}
     try:
         with posix.written_unseen(target, beside(target, DRAFT)) as file, closing(_records(stores, only)) as records:
             count = 0
-            for record in records:
+            for record in chain([header], records):
                 file.write(f"{json.dumps(record)}\n".encode())
                 count += 1
             file.write(f"{json.dumps({'type': 'end', 'records': count})}\n".encode())
@@ -40,7 +42,6 @@ def export(stores: Iterable[Store], target: Path, only: str | None = None) -> No
 
 def _records(stores: Iterable[Store], only: str | None) -> Generator[Record, None, None]:
     """Of all scopes, or of one. Any scope may own the hashes of format 1, so those always come along."""
-    yield {"type": "prismdb", "version": FORMAT}
     forgotten: dict[int, int] = {}
     for store in stores:
         with store.inspecting() as lease:
@@ -60,6 +61,7 @@ class _Lines:
 
     def __init__(self, lines: Iterable[bytes]) -> None:
         self._lines, self.number = lines, 0
+        self.language: str | None = None  # known once the first record is
 
     def __iter__(self) -> Iterator[Record]:
         count, ended, version = 0, False, FORMAT
@@ -71,6 +73,8 @@ class _Lines:
                 version = _version(record)
             if ended or not upgrades.is_known(version):
                 raise InputError("this is not an export that this prismdb reads; to import messages, use `add`")
+            if not count and record.get("language"):
+                self.language = checked_language(record["language"])
             ended = record == {"type": "end", "records": count}
             if not ended and record["type"] == "end":
                 raise InputError("the export has lost or gained lines")
@@ -85,13 +89,14 @@ def _version(header: object) -> Any:
     return header.get("version") if isinstance(header, dict) and header.get("type") == "prismdb" else None
 
 
-def restore(store: Store, path: str | os.PathLike[str]) -> None:
+def restore(store: Store, path: str | os.PathLike[str], keeps_language: bool) -> None:
+    """A file that has no scope and no language takes the export's, unless it `keeps_language`."""
     export = resolved(path)
     try:
         with export.open("rb") as file, store.writing() as transaction:
             lines = _Lines(file)
             try:
-                _replay_all(lines, transaction)
+                _replay_all(lines, transaction, keeps_language)
             except StorageError:
                 raise
             except (PrismError, ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
@@ -101,13 +106,15 @@ def restore(store: Store, path: str | os.PathLike[str]) -> None:
         raise InputError(f"cannot read {export}: {error.strerror}") from error
 
 
-def _replay_all(records: Iterable[Record], transaction: Transaction) -> None:
-    transaction.rewritten, seen = True, set()
+def _replay_all(records: _Lines, transaction: Transaction, keeps_language: bool) -> None:
+    transaction.rewritten, seen = True, set[str | None]()
     for scope, run in groupby(records, lambda record: None if record["type"] == "forgotten" else record["scope"]):
         if scope in seen:
             raise InputError("a scope's records must stand together")
         if scope in transaction.head.scopes:
             raise scope_exists(transaction.lease.path, scope)
+        if not (seen or keeps_language or transaction.head.scopes or transaction.settings.language):
+            transaction.settings = replace(transaction.settings, language=records.language)
         seen.add(scope)
         if scope is None:
             transaction.forgotten = {**transaction.forgotten, **dict(map(_forgotten, run))}
