@@ -24,9 +24,8 @@ from prismdb.engine.write.checking import (
     checked_id,
     checked_metadata,
 )
-from prismdb.engine.write.forgetting import Forget, count_messages
+from prismdb.engine.write.forgetting import Forget, count_messages, preview
 from prismdb.engine.write.importing import ImportOptions
-from prismdb.engine.write.preview import preview
 from prismdb.indexes import Indexes
 from prismdb.ingest.redaction import Redactor
 from prismdb.intake import checked_messages, file_operations
@@ -111,7 +110,6 @@ class Scope:
             self.name,
             new,
             old_skips + skips,
-            imported=False,
             revive=revive,
             descriptions=descriptions,
             earlier=old,

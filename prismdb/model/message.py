@@ -59,6 +59,7 @@ class Message:
     failed: bool = False
     dated_at_creation: bool = field(default=False, repr=False)  # so an imported edit is dated when it is stored
     formerly: Former | None = field(default=None, repr=False)
+    has_global_id: bool = field(default=False, repr=False)  # so it stays forgotten if its source gets another name
 
 
 class SentMessage(dict[str, Any]):

@@ -34,7 +34,6 @@ class AddMessages(Operation[Added]):
     earlier: Sequence[CheckedMessage] = ()  # history that comes before the messages, and may be stored already
     may_repeat: bool = False  # whether the messages may start with their source's history
     remarks: Sequence[Remark] = ()
-    imported: bool = False
 
     event = "added"
 

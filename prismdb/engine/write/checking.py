@@ -35,6 +35,7 @@ class CheckedMessage:
     redacted: int = 0  # how many credentials were replaced
     redactor: Redactor | None = None  # that found them, if there were any
     dated_at_creation: bool = False
+    has_global_id: bool = False
     former_id: str | None = None  # under which an earlier import may have stored it, and which it then keeps
     former: tuple[str, str] | None = None  # the source and id of what it supersedes
     repeats: Literal["stored", "forgotten"] | None = None  # such a message changes nothing
@@ -78,6 +79,7 @@ def checked_message(
         redacted,
         redactor if redacted else None,
         message.dated_at_creation,
+        message.has_global_id,
     )
 
 

@@ -15,6 +15,7 @@ from prismdb.model.capsule import format_id
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Mask
 from prismdb.model.errors import NotFoundError, no_such_scope
+from prismdb.model.reports import Erasure
 from prismdb.planner.selecting import Selector
 
 
@@ -48,7 +49,7 @@ class Forget(Operation[int]):
         sources = np.array([not self.whole_scope and catalog.hides(name) for name in catalog.sources.name], bool)
         for target in self.targets:
             source, first = appending.find_target(catalog, *target)
-            erased |= messages.source == source if first < 0 else messages.first_revision == first
+            erased |= _revisions_of(catalog, source, first)
             sources[source] &= first >= 0
         self._check_notes(indexes)
         if self.whole_scope and not len(catalog.sources):
@@ -64,6 +65,26 @@ class Forget(Operation[int]):
                 raise NotFoundError(
                     f"the scope {self.scope!r} has no note {format_id(note)}; use the id that `add_capsule` returned"
                 )
+
+
+def preview(catalog: Catalog, source: str, message: str | None) -> Erasure:
+    erased = _revisions_of(catalog, *appending.find_target(catalog, source, message))
+    copies = replaced_by(catalog, erased) & ~erased
+    citing = catalog.parts.capsule[(erased | copies)[catalog.parts.message]]
+    messages = count_messages(catalog, erased)
+    return Erasure(
+        messages=messages,
+        hidden=count_messages(catalog, erased & catalog.hidden()),
+        revisions=int(erased.sum()) - messages,
+        notes=int(np.isin(catalog.passages.id[catalog.notes.passage], citing).sum()),
+        copies=count_messages(catalog, copies),
+    )
+
+
+def _revisions_of(catalog: Catalog, source: int, first: int) -> Mask:
+    """Those of the message with that first revision, or for -1, of all in the source."""
+    rows: Mask = catalog.messages.source == source if first < 0 else catalog.messages.first_revision == first
+    return rows
 
 
 def count_messages(catalog: Catalog, revisions: Mask) -> int:

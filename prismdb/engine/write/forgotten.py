@@ -44,10 +44,10 @@ def fingerprint_of_replaced(scope: str, source: str, message_id: str) -> int:
     return key_of("forgotten once replaced", scope, source, message_id)
 
 
-def fingerprints_in_any_chat(scope: str, source: str, message_id: str, speaker: str | None) -> tuple[int, ...]:
-    """A WhatsApp chat has no lasting name, but its messages' ids are made from their times and words."""
-    prefix, app, _ = source.rpartition("whatsapp/")
-    return (key_of("forgotten in a chat", scope, prefix, message_id, speaker),) if app and speaker else ()
+def fingerprints_among_siblings(scope: str, source: str, message_id: str, speaker: str | None) -> tuple[int, ...]:
+    """By this a message with a global id is known when the last part of its source's name has changed."""
+    parent, slash, _ = source.rpartition("/")
+    return (key_of("forgotten among siblings", scope, parent, message_id, speaker),) if slash else ()
 
 
 def fingerprints(catalog: Catalog, erased: Mask) -> dict[int, int]:
@@ -63,7 +63,8 @@ def _fingerprints_of(catalog: Catalog, row: int, is_replaced: bool) -> Iterator[
     digest, time = int(messages.digest[row]), catalog.own_time(row)
     yield from (fingerprint(scope, source, message_id, each) for each in (None, digest))
     yield from (fingerprint_of_words(scope, source, role, catalog.content(row), each) for each in {None, time})
-    yield from fingerprints_in_any_chat(scope, source, message_id, speaker)
+    for each in {speaker, None}:  # a quote of a mail names no sender
+        yield from fingerprints_among_siblings(scope, source, message_id, each)
     if is_replaced:
         yield fingerprint_of_replaced(scope, source, message_id)
     # A replaced turn lives on in its successor, which must not be kept out.

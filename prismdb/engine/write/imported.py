@@ -19,7 +19,7 @@ from prismdb.engine.write.forgotten import (
     fingerprint,
     fingerprint_in_folder,
     fingerprint_of_replaced,
-    fingerprints_in_any_chat,
+    fingerprints_among_siblings,
     identity_of,
 )
 from prismdb.engine.write.remarking import unread_rows
@@ -112,10 +112,10 @@ class ImportMessages(AddMessages):
         if is_stored:
             yield from super()._fingerprints(new, message_id, is_stored)
             return
-        yield fingerprint(self.scope, new.source, message_id)
-        yield from fingerprints_in_any_chat(self.scope, new.source, message_id, new.name)
-        if "#" in message_id:  # a piece goes with the message that it was cut from
-            yield fingerprint(self.scope, new.source, message_id.partition("#")[0])
+        for each in {message_id, message_id.partition("#")[0]}:  # a piece goes with the message that it was cut from
+            yield fingerprint(self.scope, new.source, each)
+            if new.has_global_id:
+                yield from fingerprints_among_siblings(self.scope, new.source, each, new.name)
         if self.folder and (identity := identity_of(message_id, new.role, new.name, new.digest, new.time)):
             yield fingerprint_in_folder(self.scope, self.folder.prefix, identity)
 

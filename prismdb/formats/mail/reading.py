@@ -142,7 +142,7 @@ class _Thread:
         quoted = quotes_in(text, Earlier() if self._knows_unstored else self._earlier, is_forward=is_forward(subject))
         is_first = parent and not known.source_of([parent])
         quote_id = parent if is_first else f"{parent or mail.id}#{digest(mail.id.encode())}"
-        return StandIn(DOCUMENT, quoted, quote_id) if quoted else None
+        return StandIn(DOCUMENT, quoted, quote_id, has_global_id=True) if quoted else None
 
     def _placed(self, message: Message) -> tuple[str, Message]:
         """A mail stays where it is, even if it now turns out to join two threads."""
@@ -163,6 +163,7 @@ class _Thread:
             date_of(mime, headers),
             metadata={key: value for key, value in metadata.items() if value},
             formerly=Former(self._entry.source, DOCUMENT_ID),
+            has_global_id=True,
         )
 
     def _with_enclosures(self, message: Message, parts: list[Part], where: str, depth: int = 0) -> Iterator[Found]:

@@ -128,4 +128,5 @@ def _messages(post: Post, key: str) -> Iterator[Message | Skipped]:
             post.thread.strip()[:_LABEL_CHARS] or None,
             {"shared_by": post.speaker} if number > 1 and post.speaker else {},
             formerly=post.formerly if number == kept[0][0] else None,
+            has_global_id=not post.id,  # made from the time and the words, whereas an app numbers each chat's
         )

@@ -273,6 +273,13 @@ def test_a_superseded_copy_can_be_erased_and_goes_with_any_of_its_messages(db, t
     assert db.add_file(file).added == 1
 
 
+def test_a_forgotten_mail_stays_out_when_a_later_export_puts_it_in_another_thread(db, tmp_path):
+    (file := tmp_path / "vet.eml").write_text(f"Message-ID: <2@x>\n{MAIL}")
+    db.forget_source(db.add_file(file).pointers[0].source)
+    file.write_text(f"Message-ID: <2@x>\nReferences: <1@x>\n{MAIL}")
+    assert [skip.reason for skip in db.add_file(file).skips] == ["forgotten earlier"]
+
+
 def test_a_raw_copy_stays_if_its_file_has_lost_its_start(db, tmp_path):
     (file := tmp_path / "chat.txt").write_text(CHAT)
     db.add_file(file, format="text")

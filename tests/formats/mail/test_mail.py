@@ -258,3 +258,17 @@ def test_a_reply_that_names_no_parent_follows_its_subject_among_the_same_people(
 
 def test_a_mail_of_one_header_is_a_mail_of_its_own(read):
     assert sorted(read("a.mbox", mbox("Subject: A\n\nOne.\n", "From: Bo\n\nTwo.\n")).texts) == ["A\n\nOne.", "Two."]
+
+
+def test_a_forgotten_thread_stays_out_whichever_mail_it_is_traced_to(db, write):
+    mails = [mail(1, "One."), mail(2, "Two.", to=1), mail(3, "Three.", to=2)]
+    files = [write("b/3.eml", mails[2]), write("a/all.mbox", mbox(*mails))]
+    [source] = {db.add_file(file).pointers[0].source for file in files}
+    db.forget_source(source)
+    assert [db.add_file(file).added for file in files] == [0, 0]
+
+
+def test_a_quote_of_a_forgotten_mail_stays_out_of_a_thread_with_another_name(db, write):
+    db.forget_source(db.add_file(write("a/2.eml", mail(2, "The code is 4711.", to=1))).pointers[0].source)
+    db.add_file(write("b/3.eml", mail(3, "Thanks.\n\n> The code is 4711.", to=2)))
+    assert db.query("SELECT text FROM messages") == [{"text": "Thanks."}]
