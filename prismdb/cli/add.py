@@ -42,7 +42,14 @@ def _columns(context: click.Context, option: click.Parameter, pairs: tuple[str, 
 @click.option("--role", metavar="ROLE", help="The role of --text, or of plain text on standard input.  [default: user]")
 @click.option("--source", metavar="NAME", help="The conversation's name; a prefix where there are several.")
 @click.option("--format", metavar="NAME", help="Read the input as this format, such as csv, markdown or chatgpt.")
-@click.option("--column", "columns", metavar="FIELD=NAME", multiple=True, callback=_columns, help="Name a column.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="FIELD=NAME",
+    multiple=True,
+    callback=_columns,
+    help="Say which column holds a field, as in text=Body or speaker=2.",
+)
 @click.option("--date-order", metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2025.")
 @click.option("--metadata", metavar="JSON", callback=json_object, help="An object to merge into each message's own.")
 @click.option(

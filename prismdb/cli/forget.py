@@ -124,14 +124,13 @@ def _confirm(what: str) -> None:
 
 def _describe(memory: prismdb.Scope, selection: Selection) -> str:
     what = f"{selection} in the scope {memory.name!r}"
-    messages = memory.messages(selection.source)
-    visible = [message for message in messages if selection.message in (None, message.pointer.message)]
-    may_be_hidden = memory.stats()["hidden"] > 0
-    if not visible and not may_be_hidden:
-        raise prismdb.NotFoundError(f"cannot find {what}; `prismdb stats --sources` lists the sources")
-    if not visible:
-        return f"{what}, which is hidden if it exists"
+    erasure = memory.preview_forget(**selection.keywords())
     if selection.message is None:
-        return f"{what}: {counted(len(visible), 'message')}{', and any that are hidden' if may_be_hidden else ''}"
-    text = visible[0].content
-    return f'{what}, by {visible[0].role}: "{text[:_PREVIEW_CHARS]}{"..." if len(text) > _PREVIEW_CHARS else ""}"'
+        hidden = f", {erasure.hidden:,} of them hidden" if erasure.hidden else ""
+        return f"{what}: {counted(erasure.messages, 'message')}{hidden}"
+    if erasure.hidden:
+        return f"{what}, which is hidden"
+    [row] = memory.query(
+        "SELECT role, text FROM messages WHERE source = :source AND id = :message", selection.keywords()
+    )
+    return f'{what}, by {row["role"]}: "{row["text"][:_PREVIEW_CHARS]}{"..." * (len(row["text"]) > _PREVIEW_CHARS)}"'

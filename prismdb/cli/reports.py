@@ -16,7 +16,7 @@ _CHANGES = {
     "gone": "Hid {:,}, gone from the folder",
     "renamed": "Followed {:,}, renamed",
     "returned": "Brought back {:,}, in the folder again",
-    "superseded": "Hid {:,}, now read anew, with any notes that cite them",
+    "superseded": "Hid {:,}, now read anew",
 }
 
 
@@ -40,6 +40,8 @@ def show_added(reports: Sequence[AddReport], as_json: bool) -> None:
         where = f" to {sources[0]!r}" if len(sources) == 1 else f" to {len(sources):,} sources" if sources else ""
         where = f" to {len(latest):,} scopes" if len(latest) > 1 else where
         others = "".join(f", {total[name]:,} {name}" for name in _COUNTS[1:] if total[name])
+        if total["unchanged"]:  # some of those sources may have gained nothing
+            where, others = "", others + where.replace("to", "in", 1)
         echo(f"Added {counted(total['added'], 'message')}{where}{others}.")
         _show_skips(reports)
         _show_changes(changes, total["hidden"])

@@ -54,6 +54,9 @@ def _rows(facts: dict[str, Any], sources: list[str]) -> Iterator[tuple[str, str]
     if facts["language"]:
         yield "Language", facts["language"]
     yield "Scopes", ", ".join(map(repr, scopes[:_SCOPES_SHOWN])) + more or "none"
+    if facts["scope"] not in scopes:
+        yield "Scope", f"{facts['scope']!r} holds nothing" + "; choose one with --scope" * bool(scopes)
+        return
     yield "", ""
     yield "Scope", repr(facts["scope"])
     if "scope_file" in facts:
