@@ -11,6 +11,7 @@ from bench.follow_ups import follow_ups
 from bench.people import known_people
 from bench.planted import planted
 from bench.quality.commands import answer, report, retrieval, verify
+from bench.speed.browsing import browse
 from bench.speed.compare import speed
 from bench.speed.embedding import embedding
 from bench.speed.scale import scale
@@ -40,6 +41,7 @@ main.add_command(verify)
 main.add_command(speed)
 main.add_command(embedding)
 main.add_command(scale)
+main.add_command(browse)
 main.add_command(tenants)
 main.add_command(faults)
 main.add_command(planted)
