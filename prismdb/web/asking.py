@@ -1,5 +1,7 @@
 """A question and its pack; a statement and its rows."""
 
+import re
+
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
@@ -15,6 +17,7 @@ _FILTERS = ("source", "role", "project", "since", "until", "as_of", "where")
 _USUAL_BUDGET, _LARGEST_BUDGET = 2_000, 50_000
 _MOST_ROWS = 200
 _STATEMENT_CHARS = 600  # shown round a mistake
+_WORD = re.compile(r"\w+|'[^']*'")
 
 
 @pages.get("/ask")
@@ -53,6 +56,6 @@ def _mistake(error: prismdb.PrismError, statement: str) -> dict[str, object]:
     """The error's first line, and in place of its caret, the statement with the word at fault marked."""
     if not isinstance(error, prismdb.QueryError) or error.offset is None:
         return {"problem": str(error)}
-    word = next(iter(statement[error.offset :].split(None, 1)), " ")
-    marked = excerpt(statement + " ", _STATEMENT_CHARS, error.offset, error.offset + len(word))
+    word = _WORD.match(statement, error.offset)
+    marked = excerpt(statement + " ", _STATEMENT_CHARS, error.offset, word.end() if word else error.offset + 1)
     return {"problem": str(error).partition("\n")[0], "marked": marked}

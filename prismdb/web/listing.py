@@ -73,7 +73,7 @@ class Selection:
 def notes_of(memory: prismdb.Scope) -> Selection:
     """A note may be of any kind but those of quotes, and a message may have the role of a note."""
     quotes = ["span", "exchange", "timeline", "update", "summary", "instruction"]
-    return Selection(memory, "capsules").where("kind NOT IN :quotes", quotes=quotes)
+    return Selection(memory, "capsules").where("kind NOT IN :quotes AND role = 'note'", quotes=quotes)
 
 
 def _start(total: int) -> int:

@@ -11,12 +11,13 @@ from flask.typing import ResponseReturnValue
 import prismdb
 from prismdb.web.addresses import argument, place_of
 from prismdb.web.excerpts import Excerpt, around_match, excerpt
+from prismdb.web.labels import labels_of
 from prismdb.web.listing import Page, Row, Selection
 from prismdb.web.site import memory, scope_pages
 
 pages = scope_pages("messages")
 
-_COLUMNS = "pointer, hidden, source_title"
+_COLUMNS = "pointer, hidden"
 _TOOL_ROLES = ("tool_call", "tool")
 _LEAD_IN = 20  # messages before the one that a link leads to
 _FOUND_CHARS, _LISTED_CHARS, _OPENED_CHARS = 600, 3_000, 100_000
@@ -25,18 +26,24 @@ _LONGEST_SOUGHT = 400
 
 @dataclass(frozen=True)
 class Shown:
-    """Only the message that a link leads to is *opened*, and has its `revisions`."""
-
     number: int
     message: prismdb.StoredMessage
     words: Excerpt
     hidden: bool
-    title: str | None
-    revisions: Sequence[prismdb.StoredMessage] = ()
+    revisions: Sequence[prismdb.StoredMessage]  # only of the one that is opened
+
+    @property
+    def is_opened(self) -> bool:
+        """Whether it is the one that a link has led to."""
+        return bool(self.revisions)
+
+    @property
+    def is_tools(self) -> bool:
+        return self.message.role in _TOOL_ROLES
 
     @property
     def fold(self) -> str | None:
-        return "hidden" if self.hidden else "tools" if self.message.role in _TOOL_ROLES else None
+        return "hidden" if self.hidden else "tools" if self.is_tools else None
 
     @property
     def pointer(self) -> prismdb.Pointer:
@@ -52,7 +59,7 @@ class Shown:
 
     @property
     def later(self) -> prismdb.Pointer:
-        start = self.words.end if self.revisions else self.words.start
+        start = self.words.end if self.is_opened else self.words.start
         return self.message.pointer.with_range(start, start)
 
 
@@ -63,26 +70,31 @@ def conversation(source: str) -> ResponseReturnValue:
         rows = messages.where("day >= :day", day=day).rows("pointer", "LIMIT 1")
         if rows := rows or messages.rows("pointer", "ORDER BY position DESC LIMIT 1"):
             return redirect(place_of(rows[0]["pointer"]))
-    about = Selection(messages.memory, "sources").where("name = :name", name=source).rows("title, messages, meta")
+    about = Selection(messages.memory, "sources").where("name = :name", name=source).rows("messages, meta, hidden")
+    if not about and argument("done"):
+        return redirect(url_for("lists.sources", done=argument("done")))
     if not about:
         return render_template("gone.html", source=source), 404
     hidden = messages.where("hidden = TRUE")
     page = _shown(hidden if argument("hidden") else messages)
     folds = None if argument("hidden") or argument("text") else groupby(page.items, lambda each: each.fold)
+    label = labels_of([source])[source]
     return render_template(
-        "conversation.html", source=source, about=about[0], hidden=hidden.count(), page=page, folds=folds
+        "conversation.html", source=source, label=label, about=about[0], hidden=hidden.count(), page=page, folds=folds
     )
 
 
 @pages.get("/find")
 def find() -> ResponseReturnValue:
     text = argument("text")
-    if text.startswith("prism:"):
+    with suppress(prismdb.InputError):
         return redirect(place_of(prismdb.Pointer.parse(text)))
     with suppress(prismdb.InputError, prismdb.NotFoundError):  # what looks like a reference may be plain text
         return redirect(place_of(memory().with_hidden().expand(text)))
-    page = _shown(Selection(memory().with_hidden(), "messages"), "ORDER BY time DESC") if text else None
-    return render_template("find.html", page=page)
+    if not text:
+        return render_template("find.html")
+    page = _shown(Selection(memory().with_hidden(), "messages"), "ORDER BY time DESC")
+    return render_template("find.html", page=page, labels=labels_of(each.pointer.source for each in page.items))
 
 
 @pages.get("/at")
@@ -116,6 +128,6 @@ def _shown(messages: Selection, order: str = "") -> Page[Shown]:
             message, revisions = messages.memory.message(pointer), []
             text = message.content
             words = around_match(text, _FOUND_CHARS, sought) if sought else excerpt(text, _LISTED_CHARS)
-        return Shown(number, message, words, row["hidden"], row["source_title"], revisions)
+        return Shown(number, message, words, row["hidden"], revisions)
 
     return Page([shown(*numbered) for numbered in enumerate(page.items, page.start)], page.start, page.total)

@@ -17,15 +17,15 @@ pages = scope_pages("overview")
 
 @home.get("/")
 def start() -> ResponseReturnValue:
-    names = site().db.scopes()
+    names, _ = _scopes()
     return redirect(url_for("overview.show", scope=names[0]) if len(names) == 1 else url_for(".scopes"))
 
 
 @home.get("/scopes")
 def scopes() -> str:
-    sought = argument("text").casefold()
-    names = sorted(name for name in site().db.scopes() if sought in name.casefold())
-    return render_template("scopes.html", page=page_of(names), file=_quoted_path())
+    sought, (names, damage) = argument("text").casefold(), _scopes()
+    page = page_of([name for name in names if sought in name.casefold()])
+    return render_template("scopes.html", page=page, damage=damage, command=_command)
 
 
 @pages.get("/")
@@ -36,18 +36,28 @@ def show() -> str:
         profile, failure = memory().profile(), None
     except prismdb.EmbedderError as error:
         profile, failure = None, error
+    names, damage = _scopes()
     return render_template(
         "overview.html",
         stats=memory().stats(),
-        scopes=sorted(site().db.scopes()),
+        scopes=names,
+        damage=damage,
         stretches=stretches(days),
         undated=undated,
         profile=profile,
         failure=failure,
-        file=_quoted_path(),
+        command=_command,
     )
 
 
-def _quoted_path() -> str:
-    """For a command that the person may paste."""
-    return shlex.quote(str(site().db.path))
+def _scopes() -> tuple[list[str], str | None]:
+    """Their names, or why they cannot be listed. One damaged file in a folder must not bar the way to the others."""
+    try:
+        return sorted(site().db.scopes()), None
+    except prismdb.StorageError as error:
+        return [], str(error)
+
+
+def _command(name: str, *arguments: str) -> str:
+    """One that the person may paste."""
+    return shlex.join(["prismdb", name, str(site().db.path), *arguments])

@@ -40,7 +40,11 @@ def test_what_is_hidden_is_listed_and_can_be_brought_back(db, visitor, secret):
 
 def test_forgetting_says_what_will_go_and_then_erases_it(db, path, visitor, secret):
     visitor.go(f"{HOME}/at", pointer=str(secret)).click("Forget…", ".opened")
-    assert visitor.all("section li")[:3] == ["1 message", "1 earlier revision", "1 note that cites the text"]
+    assert visitor.all("section li")[:3] == [
+        "The whole message, of 8 characters",
+        "1 other revision",
+        "1 note that cites it",
+    ]
     assert visitor.click("Keep it").all(".opened .words") == ["PIN 2222"]
 
     visitor.click("Forget…", ".opened").click("Forget this message")
@@ -50,11 +54,34 @@ def test_forgetting_says_what_will_go_and_then_erases_it(db, path, visitor, secr
 
 def test_a_source_that_has_grown_since_the_question_is_asked_about_again(db, visitor, secret):
     db.hide(source="chat", message="0")
-    assert "3 messages, 1 of them hidden" in visitor.go(f"{HOME}/source/chat").click("Forget all").text
+    assert "3 messages, 1 of them hidden" in visitor.go(f"{HOME}/source/chat").click("Forget this source…").text
     db.add("One more.", source="chat")
     assert "4 messages" in visitor.click("Forget this source", status=409).text and len(texts(db)) == 3
     assert visitor.click("Forget this source").all("h1") == ["Sources"]
     assert db.stats()["messages"] == 0
+
+
+def test_a_source_with_another_last_message_is_asked_about_again(db, visitor, secret):
+    visitor.go(f"{HOME}/forget/source/chat")
+    db.forget(source="chat", message="2")
+    db.add("Unseen.", source="chat")
+    visitor.click("Forget this source", status=409)
+
+
+def test_the_question_shows_the_words_that_were_chosen(db, visitor):
+    db.add({"role": "document", "content": "Filler. " * 500 + "The safe is behind the sofa."}, source="long")
+    assert visitor.go(f"{HOME}/find", text="the safe").click("Forget…").all("mark") == ["The safe"]
+
+
+def test_a_source_is_unhidden_only_after_a_question_and_never_hides_new_messages_unseen(db, visitor, secret):
+    visitor.go(f"{HOME}/source/chat").click("Hide this source")
+    assert "3 messages that are hidden now" in visitor.click("Unhide this source").text and texts(db) == []
+    for message in "012":
+        db.unhide(source="chat", message=message)
+    assert "hide any new message" in visitor.go(f"{HOME}/hidden").text
+    visitor.click("Hi.", ".list").click("Unhide this source").click("Unhide all of it")
+    db.add("New.", source="chat")
+    assert texts(db)[-1] == "New." and "Nothing is hidden" in visitor.click("Hidden").text
 
 
 def test_a_note_is_forgotten_without_its_message(db, visitor, secret):
@@ -74,7 +101,7 @@ def test_a_folder_is_browsed_and_one_of_its_scopes_forgotten(tmp_path, visit, em
 
 
 def test_a_correction_returns_only_to_a_page_of_ours(visitor, secret):
-    visitor.go(f"{HOME}/hide", "POST", source="chat", back="//elsewhere.invalid/token/")
+    visitor.go(f"{HOME}/hide/chat", "POST", back="//elsewhere.invalid/token/")
     assert visitor.response.url.path == f"{HOME}/" and visitor.response.url.host == "localhost"
 
 
@@ -97,7 +124,7 @@ def test_following_every_link_changes_nothing(db, path, visit, secret, read_only
     assert (path.read_bytes(), path.stat().st_mtime_ns) == before
 
 
-@pytest.mark.parametrize("action", ["hide?source=chat", "unhide?source=chat", "forget/source/chat", "forget/scope"])
+@pytest.mark.parametrize("action", ["hide/chat", "unhide/chat", "hide", "forget/source/chat", "forget/scope"])
 def test_read_only_refuses_every_correction(path, visit, secret, action):
     with visit(path, read_only=True) as visitor:
         assert "--read-only" in visitor.go(f"{HOME}/{action}", "POST", 403).text

@@ -13,7 +13,7 @@ def said(text, day="2025-03-01", role="user", **more):
 
 def test_an_empty_memory_says_how_to_fill_it(visitor, path):
     assert f"prismdb add {path} PATH" in visitor.go("/token/").text
-    assert "Nothing is stored" in visitor.go(f"{HOME}/").text
+    assert "PATH --scope=ana" in visitor.go("/token/scope/ana/").text
     for section, words in {"Sources": "no visible", "Notes": "no notes", "Hidden": "Nothing is hidden"}.items():
         assert words in visitor.click(section, "nav").text
 
@@ -108,7 +108,7 @@ def test_each_quote_of_a_pack_leads_to_its_place(db, visitor):
     visitor.go(f"{HOME}/ask", question="locker code", source="gym", since="2025-03-15", budget=300)
     assert visitor.all(".card mark") == ["The locker code is 4711."] and "of 300" in visitor.text
     assert visitor.click("in its source").all(".opened .words") == ["The locker code is 4711."]
-    assert visitor.all("h1") == ["gym"]
+    assert "sourcegym" in visitor.text
 
 
 @pytest.mark.parametrize(
@@ -140,9 +140,10 @@ def test_any_name_of_a_scope_or_source_works(db, visitor, name):
     memory = db.scope(name)
     memory.add(said("Odd one.", id=name), source=name)
     assert visitor.go("/token/").click("Sources").click("Odd one.").all(".words") == ["Odd one."]
-    visitor.click("Hide all")
+    visitor.click("Hide this source")
     assert memory.sources() == []
-    visitor.click("Unhide", ".message").click("Forget…").click("Forget this message", status=404)
+    visitor.click("Unhide", ".message").click("Forget…").click("Forget this message")
+    assert visitor.all("h1") == ["Sources"]
     assert memory.stats()["messages"] == 0
 
 
@@ -150,6 +151,18 @@ def test_errors_name_their_cause(db, visitor):
     [pointer] = db.add("Soon gone.", source="chat").pointers
     db.forget_source("chat")
     assert "was forgotten" in visitor.go(f"{HOME}/find", status=404, text=str(pointer)).text
-    assert "is not a pointer" in visitor.go(f"{HOME}/find", status=400, text="prism:broken").text
+    assert "is not a pointer" in visitor.go(f"{HOME}/at", status=400, pointer="prism:broken").text
+    assert "is not a day" in visitor.go(f"{HOME}/sources", status=400, since="yesterday").text
+    assert "No message holds" in visitor.go(f"{HOME}/find", text="prism: light").text
     assert "no message in chat" in visitor.go(f"{HOME}/source/chat", status=404).text
     assert visitor.go("/token/nowhere", status=404).all("h1") == ["Not found"]
+
+
+def test_a_damaged_file_bars_no_other_scope(tmp_path, visit, embedder):
+    with prismdb.open_folder(tmp_path / "users", embedder=embedder) as folder:
+        for name in ("ana", "ben"):
+            folder.scope(name).add(f"I am {name}.")
+    folder.path_of("ana").write_bytes(b"Not a database.")
+    with visit(folder.path) as visitor:
+        assert folder.path_of("ana").name in visitor.go("/token/").text
+        assert "I am ben." in visitor.go("/token/scopes", text="ben").click("Open ben").click("Sources").text

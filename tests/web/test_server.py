@@ -45,7 +45,7 @@ def test_nothing_is_served_without_the_token(served, path):
 def test_another_host_or_origin_is_refused(served, headers):
     db, address, client = served
     assert client.get(address.join("scope/default/source/chat"), headers=headers).status_code == 403
-    assert client.post(address.join("scope/default/hide?source=chat"), headers=headers).status_code == 403
+    assert client.post(address.join("scope/default/hide/chat"), headers=headers).status_code == 403
     assert "chat" in db.sources()
 
 
