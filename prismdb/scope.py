@@ -19,11 +19,7 @@ from prismdb.engine.core import Engine
 from prismdb.engine.write import operations
 from prismdb.engine.write.added import report_of
 from prismdb.engine.write.adding import AddMessages
-from prismdb.engine.write.checking import (
-    checked_description,
-    checked_id,
-    checked_metadata,
-)
+from prismdb.engine.write.checking import checked_description, checked_id, checked_metadata
 from prismdb.engine.write.forgetting import Forget, count_messages, preview
 from prismdb.engine.write.importing import ImportOptions
 from prismdb.indexes import Indexes
@@ -209,7 +205,8 @@ class Scope:
     def forget_where(self, where: str, params: Parameters = None, *, dry_run: bool = False) -> int:
         """Erase every message of which any revision matches, hidden ones too. Returns how many.
 
-        `where` is a predicate over the table `messages`. With `dry_run`, they are only counted.
+        `where` is a predicate over the table `messages`. A condition that asks for a lack, such as `IS NULL` or `!=`,
+        must also be true of the message as it is now. With `dry_run`, they are only counted.
         """
         if where is None or (isinstance(where, str) and not where.strip()):
             raise InputError("give a predicate that says what to erase; to erase everything, use `forget_scope`")

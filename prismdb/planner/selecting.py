@@ -10,14 +10,14 @@ from prismdb.indexes import Indexes
 from prismdb.model.catalog import Catalog
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.message import DOCUMENT
-from prismdb.model.query import And, Column, Comparison, IsNull, Lens, Not, Or, Predicate
+from prismdb.model.query import Column, Comparison, Condition, IsNull, Lens, Predicate
 from prismdb.model.times import INSTANT, UNKNOWN_TIME, to_micros
 from prismdb.model.zones import Zone, local_times
-from prismdb.planner.tables.matching import matching
+from prismdb.planner.tables.matching import combined, matching
 from prismdb.planner.tables.metadata import Metadata
 from prismdb.planner.tables.table import message_values
 from prismdb.planner.tables.values import Through, Values
-from prismdb.planner.view import View
+from prismdb.planner.view import View, newest_revisions
 
 Selector = Callable[[Indexes], Mask]  # gives all the revisions of some messages
 
@@ -27,36 +27,36 @@ _WITH_HIDDEN = Lens(with_hidden=True)
 def ever_matching(predicate: Predicate, zone: Zone, indexes: Indexes) -> Mask:
     """Those of which any revision matches, with any metadata that it has had.
 
-    A message goes for what it once held, but not for what it once lacked: a negative condition must still be true.
+    A message goes for what it once held, but not for what it once lacked, unless it still lacks it.
     """
     view, catalog = View(indexes, zone, lens=_WITH_HIDDEN), indexes.catalog
     stored, amended = np.arange(len(catalog.messages)), np.arange(len(catalog.amendments))
+    # Each state that a message has been in: the row of a revision, with a version of its metadata.
     rows, versions = np.r_[stored, catalog.amendments.message], np.r_[stored, ~amended]
+    latest_rows = newest_revisions(catalog, view.messages)[catalog.messages.first_revision[rows]]
 
-    def values_of(column: Column) -> Values:
+    def values_then(column: Column) -> Values:
         if column.name == "meta":
             return Through(Metadata(indexes, column.path), versions)
         return Through(message_values(view, column), rows)
 
-    firsts, latest = catalog.messages.first_revision, np.flatnonzero(view.messages)
-    latest_of = np.zeros(len(stored), np.int64)  # by a message's first revision
-    latest_of[firsts[latest]] = latest
+    def values_now(column: Column) -> Values:
+        return Through(message_values(view, column), latest_rows)
 
-    def present_values_of(column: Column) -> Values:
-        return Through(message_values(view, column), latest_of[firsts[rows]])
+    def test(condition: Condition, among: Mask, truth: bool) -> Mask:
+        then = matching(condition, values_then, among, truth)
+        return matching(condition, values_now, then, truth) if _asks_for_a_lack(condition, truth) else then
 
-    def passing(part: Predicate, truth: bool) -> Mask:
-        match part:
-            case Not(operand):
-                return passing(operand, not truth)
-            case And(operands) | Or(operands):
-                join = np.logical_and if isinstance(part, And) == truth else np.logical_or
-                return np.asarray(join.reduce([passing(operand, truth) for operand in operands]))
-        then = matching(part, values_of, np.ones(len(rows), bool), truth)
-        is_lack = isinstance(part, IsNull) or (isinstance(part, Comparison) and part.operator == "!=")
-        return matching(part, present_values_of, then, truth) if is_lack == truth else then
+    return _all_revisions(catalog, rows[combined(predicate, test, np.ones(len(rows), bool))])
 
-    return _all_revisions(catalog, rows[passing(predicate, True)])
+
+def _asks_for_a_lack(condition: Condition, truth: bool) -> bool:
+    match condition:
+        case Comparison(_, "=" | "!=", False):  # a flag that is off is as good as none
+            return True
+        case IsNull() | Comparison(_, "!="):
+            return truth
+    return not truth
 
 
 def dated_before(cutoff: datetime, zone: Zone, indexes: Indexes) -> Mask:

@@ -11,7 +11,7 @@ from prismdb.indexes import Indexes
 from prismdb.ingest.redaction import TOOL_ROLES, Redactor, masked
 from prismdb.model.caching import cached_property
 from prismdb.model.capsule import NOTE, Hit, format_id
-from prismdb.model.catalog import Details
+from prismdb.model.catalog import Catalog, Details
 from prismdb.model.columns import Ints, Mask
 from prismdb.model.errors import NotFoundError
 from prismdb.model.message import StoredMessage
@@ -23,6 +23,13 @@ from prismdb.planner.order import Order, order_of
 from prismdb.planner.projects import seen_from
 
 T = TypeVar("T")
+
+
+def newest_revisions(catalog: Catalog, eligible: Mask) -> Ints:
+    """By the row of a message's first revision: that of its newest eligible one, or -1."""
+    newest, rows = np.full(len(eligible), -1), np.flatnonzero(eligible)
+    np.maximum.at(newest, catalog.messages.first_revision[rows], rows)
+    return newest
 
 
 class _Masks:
@@ -41,7 +48,7 @@ class _Masks:
             dates, valid_from = catalog.messages.time, catalog.messages.valid_from
             kept = np.where(valid_from == dates, catalog.messages.zone, INSTANT)
             self.readable &= (dates != UNKNOWN_TIME) & self._had_come(valid_from, kept)
-            newest = self._newest_of(self.readable)
+            newest = newest_revisions(catalog, self.readable)
             self.messages = np.zeros(len(catalog.messages), bool)
             self.messages[newest[newest >= 0]] = True
         everything = self.messages.all()
@@ -55,11 +62,6 @@ class _Masks:
     def _had_come(self, times: Ints, kept: Ints | int) -> Mask:
         assert self._as_of
         return (times if self._as_of.tzinfo else local_times(times, kept, self._zone)) <= to_micros(self._as_of)
-
-    def _newest_of(self, eligible: Mask) -> Ints:
-        newest, rows = np.full(len(eligible), -1), np.flatnonzero(eligible)
-        np.maximum.at(newest, self._catalog.messages.first_revision[rows], rows)
-        return newest
 
     @cached_property
     def order(self) -> Order:

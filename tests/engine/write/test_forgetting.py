@@ -49,6 +49,8 @@ def test_a_predicate_reaches_old_revisions_old_metadata_and_hidden_messages(hand
     "where",
     [
         "meta.pinned IS NULL",
+        "meta.starred = FALSE",
+        "meta.starred != TRUE",
         "meta.state != 'final'",
         "meta.state NOT IN ('final')",
         "text NOT LIKE '%Keep%'",
@@ -56,9 +58,26 @@ def test_a_predicate_reaches_old_revisions_old_metadata_and_hidden_messages(hand
     ],
 )
 def test_a_message_is_not_erased_for_what_it_once_lacked(db, where):
-    db.add([said(name, "Draft.", metadata={"state": "draft"}) for name in ("kept", "gone")], source="a")
-    db.add(said("kept", "Draft.", metadata={"pinned": True}), source="a")
+    draft = {"state": "draft", "starred": False}
+    db.add([said(name, "Draft.", metadata=draft) for name in ("kept", "gone")], source="a")
+    db.add(said("kept", "Draft.", metadata={"pinned": True, "starred": True}), source="a")
     db.add([said("kept", "Keep.", metadata={"state": "final"}), said("gone", "Other.")], source="a")
+    assert db.forget_where(where) == 1
+    assert left(db) == ["kept"]
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "meta.card IS NOT NULL",
+        "NOT meta.card != 'visa'",
+        "text LIKE '%4111%' AND meta.pinned IS NULL",
+        "NOT (text NOT LIKE '%4111%' OR role != 'user')",
+    ],
+)
+def test_a_message_is_erased_for_what_it_once_held_however_that_is_put(db, where):
+    db.add([said("gone", "It is 4111.", metadata={"card": "visa"}), said("kept", "Hello.")], source="a")
+    db.add(said("gone", "Removed.", metadata={"card": None}), source="a")
     assert db.forget_where(where) == 1
     assert left(db) == ["kept"]
 
