@@ -15,12 +15,23 @@ from prismdb.model.projects import Project, keys_of, name_of
 from prismdb.model.remarks import AGENT_LOG, FOLDER, FOLDER_KEY, REPOSITORY
 from prismdb.query.mistakes import closest
 
+# Format 1 kept nothing about a source but its name, so that alone shows which came from a coding agent.
 _SESSION = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
-_NAMED_AS_A_LOG = re.compile(rf"(?:\A|/)(?:claude-code/{_SESSION}(?:\Z|/agent-)|{_SESSION}/tool-results/)")  # format 1
+_NAMED_AS_A_LOG = re.compile(
+    rf"""(?:\A|/) (?:
+        claude-code/{_SESSION} (?:\Z|/agent-)
+      | {_SESSION}/(?:tool-results|session-memory)/
+      | (?:\.claude/projects|\.cursor/projects|\.gemini/tmp)/  # where agents keep each project's files
+    )""",
+    re.VERBOSE,
+)
 
 
 class Home(NamedTuple):
-    """Where a source was written. Without a folder or key, it has no project, or if it is a log, an unknown one."""
+    """Where a source was written. One with no folder or key belongs to no project, unless it is a log.
+
+    A log always has a project, so while that is unknown, no project may see it.
+    """
 
     folder: str | None
     key: str | None
@@ -28,12 +39,16 @@ class Home(NamedTuple):
     is_log: bool
 
 
+def is_agent_log(catalog: Catalog, source: int) -> bool:
+    """Whether it is a coding agent's log, or one of the files that the agent keeps beside those."""
+    is_marked = catalog.description(source).metadata.get(AGENT_LOG)
+    return bool(is_marked or _NAMED_AS_A_LOG.search(catalog.sources.name[source]))
+
+
 def home_of(catalog: Catalog, source: int) -> Home:
-    metadata = catalog.description(source).metadata
-    values = map(metadata.get, (FOLDER, FOLDER_KEY, REPOSITORY))
+    values = map(catalog.description(source).metadata.get, (FOLDER, FOLDER_KEY, REPOSITORY))
     folder, key, repository = (value if isinstance(value, str) and value else None for value in values)
-    is_log = metadata.get(AGENT_LOG) or _NAMED_AS_A_LOG.search(catalog.sources.name[source])
-    return Home(folder, key, folder and repository, bool(is_log))
+    return Home(folder, key, folder and repository, is_agent_log(catalog, source))
 
 
 def homes(indexes: Indexes) -> list[Home]:

@@ -55,6 +55,24 @@ def test_a_log_whose_folder_is_unknown_is_seen_from_no_project_until_it_is_given
     assert db.confined(home / "globex").sources() == [old.source, "claude-code/tips"]
 
 
+def test_the_notes_of_an_agent_that_an_earlier_release_stored_keep_to_their_project(db, home):
+    log = Log(home / ".claude/projects/-w-globex", "/w/globex").user("Hello.")
+    notes = [log.path.parent / "memory/MEMORY.md", log.path.parent / log.session / "session-memory/summary.md"]
+    cursor, gemini = home / ".cursor/projects/w-globex", home / ".gemini/tmp" / sha256(b"/w/globex").hexdigest()
+    notes += [cursor / "terminals/1.txt", gemini / "plans/billing.md"]
+    for path in (*notes, cursor / "agent-transcripts/1.jsonl", gemini / "chats/1.json"):
+        path.parent.mkdir(parents=True)
+        path.write_text("Globex pays late.")
+    for path in notes:  # as 0.1.0 stored them
+        db.add({"id": "document", "role": "document", "content": path.read_text()}, source=str(path))
+    db.add("I like tabs.", source=(everywhere := str(home / ".claude/CLAUDE.md")))
+    assert db.confined("/w/acme").sources() == db.confined("/w/globex").sources() == [everywhere]
+    for path in notes:
+        db.add_file(path)
+    assert db.confined("/w/acme").sources() == [everywhere]
+    assert db.confined("/w/globex").sources() == [*map(str, notes), everywhere]
+
+
 def test_a_project_is_asked_for_by_name_or_by_folder(db, home, monkeypatch):
     fill(db, shop=home / "shop", blog=home / "blog")
     (home / "shop").mkdir()
