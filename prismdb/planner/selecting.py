@@ -16,7 +16,8 @@ from prismdb.model.zones import Zone, local_times
 from prismdb.planner.tables.matching import combined, matching
 from prismdb.planner.tables.metadata import Metadata
 from prismdb.planner.tables.table import message_values
-from prismdb.planner.tables.values import Through, Values
+from prismdb.planner.tables.values import Listed, Through, Values
+from prismdb.planner.titles import titles
 from prismdb.planner.view import View, newest_revisions
 
 Selector = Callable[[Indexes], Mask]  # gives all the revisions of some messages
@@ -38,16 +39,24 @@ def ever_matching(predicate: Predicate, zone: Zone, indexes: Indexes) -> Mask:
     def values_then(column: Column) -> Values:
         if column.name == "meta":
             return Through(Metadata(indexes, column.path), versions)
-        return Through(message_values(view, column), rows)
+        return Through(_values(view, column), rows)
 
     def values_now(column: Column) -> Values:
-        return Through(message_values(view, column), latest_rows)
+        return Through(_values(view, column), latest_rows)
 
     def test(condition: Condition, among: Mask, truth: bool) -> Mask:
         then = matching(condition, values_then, among, truth)
         return matching(condition, values_now, then, truth) if _asks_for_a_lack(condition, truth) else then
 
     return _all_revisions(catalog, rows[combined(predicate, test, np.ones(len(rows), bool))])
+
+
+def _values(view: View, column: Column) -> Values:
+    """A title may come from a source's first message, and a hidden one must not displace the title that reads show."""
+    if column.name != "source_title":
+        return message_values(view, column)
+    pairs = zip(titles(View(view.indexes)), titles(view), strict=True)
+    return Through(Listed([shown or hidden for shown, hidden in pairs]), view.catalog.messages.source)
 
 
 def _asks_for_a_lack(condition: Condition, truth: bool) -> bool:

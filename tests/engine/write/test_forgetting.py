@@ -82,6 +82,17 @@ def test_a_message_is_erased_for_what_it_once_held_however_that_is_put(db, where
     assert left(db) == ["kept"]
 
 
+def test_a_predicate_finds_a_source_by_the_title_that_reads_show(db):
+    for source in ("partly", "wholly"):
+        db.add(said("1", "First.", metadata={"title": "Trip" if source == "wholly" else None}), source=source)
+        db.add(said("2", "Second.", metadata={"title": "Trip"}), source=source)
+    db.hide(source="partly", message="1")
+    db.hide(source="wholly")
+    assert db.query("SELECT title FROM sources") == [{"title": "Trip"}]
+    assert db.forget_where("source_title IS NULL") == 0
+    assert db.forget_where("source_title = 'Trip'") == 4
+
+
 def test_a_hidden_source_that_was_erased_still_hides_what_it_gains(db, path, tmp_path):
     db.add(said("1", "First."), source="therapy")
     db.hide(source="therapy")
