@@ -301,6 +301,12 @@ class Catalog:
         applying = (log.source == self.source_or_stand_in(source)) & ((log.message < 0) | (log.message == message))
         return bool(log.hidden[applying][-1:].any())
 
+    def hidden_sources(self) -> Mask:
+        """By source: whether a new message would be hidden."""
+        log, hides = self.visibility, np.zeros(len(self.sources), bool)
+        hides[log.source[log.message < 0]] = log.hidden[log.message < 0]  # of several, the last is kept
+        return hides
+
     def hidden(self, by_import: bool | None = None) -> Mask:
         """By message. With `by_import`, counting only what imports did (True) or only what callers did (False)."""
         log, messages = self.visibility, self.messages

@@ -10,6 +10,7 @@ class Type(StrEnum):
     NUMBER = "a number"
     TRUTH = "TRUE or FALSE"
     TIME = "a time"
+    DAY = "a day"
     META = "metadata"
     POINTER = "a pointer"
 
@@ -39,7 +40,7 @@ TABLES = {
         **_OF_MESSAGE,
         "pointers": Type.POINTER,
     },
-    MESSAGES: {"id": Type.TEXT, "text": Type.TEXT, **_OF_MESSAGE, "day": Type.TEXT, "hidden": Type.TRUTH},
+    MESSAGES: {"id": Type.TEXT, "text": Type.TEXT, **_OF_MESSAGE, "day": Type.DAY, "hidden": Type.TRUTH},
     SOURCES: {
         "name": Type.TEXT,
         "messages": Type.NUMBER,
@@ -47,6 +48,7 @@ TABLES = {
         "last_time": Type.TIME,
         "title": Type.TEXT,
         "meta": Type.META,
+        "hidden": Type.TRUTH,
     },
     EDGES: {"from_id": Type.TEXT, "to_id": Type.TEXT, "relation": Type.TEXT},
 }

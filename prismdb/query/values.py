@@ -71,6 +71,10 @@ def typed(value: object, wanted: Type | None, what: str, local_days: bool) -> Va
         return None
     if wanted is Type.TIME or (wanted is None and isinstance(value, date)):
         return instant(value, "the value", local_days and wanted is Type.TIME)
+    if wanted is Type.DAY:
+        if not _is_day(value):
+            raise InputError(f"{value!r:.60} is not a day; write one as '2024-03-15'")
+        return date.fromisoformat(str(value).strip()).isoformat()
     if isinstance(value, str) and wanted not in (Type.NUMBER, Type.TRUTH):
         return limits.checked_text("the value", value, limits.QUESTION_CHARS)
     if isinstance(value, bool | np.bool_):

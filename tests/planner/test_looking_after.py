@@ -1,5 +1,7 @@
 """The reads for the person who looks after a memory."""
 
+from datetime import date
+
 import pytest
 
 import prismdb
@@ -77,3 +79,17 @@ def test_a_day_is_the_one_that_the_asker_sees(db, tmp_path):
 def test_max_rows_keeps_the_first_rows_of_the_result(db):
     db.add(["a", "c", "b"])
     assert db.query("SELECT text FROM messages ORDER BY text DESC", max_rows=2) == [{"text": "c"}, {"text": "b"}]
+
+
+@pytest.mark.parametrize("day", ["3/1/2023", "last year", "2025-1-1", "2025-03-01T10:00", 2025])
+def test_what_is_not_a_day_erases_nothing(db, day):
+    db.add({"role": "user", "content": "Hi", "timestamp": "2025-03-01"})
+    with pytest.raises(prismdb.QueryError, match="is not a day"):
+        db.forget_where("day < ?", [day])
+    assert db.forget_where("day = ?", [date(2025, 3, 1)]) == 1
+
+
+def test_a_source_says_whether_it_hides_what_it_gains(db, pointer):
+    for change, hides in ((db.unhide, False), (db.hide, True), (db.unhide, False)):
+        change(source="a")
+        assert db.with_hidden().query("SELECT hidden FROM sources") == [{"hidden": hides}]

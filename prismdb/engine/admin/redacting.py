@@ -1,6 +1,5 @@
 """The write that takes credentials out of a scope that already holds some."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -15,11 +14,9 @@ from prismdb.ingest.redaction import TOOL_ROLES, Redaction, Redactor
 from prismdb.model.capsule import format_id, key_of, note_id
 from prismdb.model.catalog import Catalog, Details
 from prismdb.model.pointer import Pointer, short_digest
-from prismdb.model.remarks import AGENT_LOG
 from prismdb.model.reports import RedactionReport
+from prismdb.planner.projects import is_agent_log
 from prismdb.storage.upgrades import Record
-
-_NAMED_AS_A_LOG = re.compile(r"(?:\A|/)(?:claude-code|tool-results)/")  # format 1 marks a log in no other way
 
 
 @dataclass(frozen=True)
@@ -57,11 +54,7 @@ class _Cleaner:
     def __init__(self, catalog: Catalog, strict: bool) -> None:
         self._catalog = catalog
         self._everything, self._keys = Redactor(keys_only=False), Redactor(keys_only=True)
-        self._logs = {
-            name
-            for row, name in enumerate(catalog.sources.name)
-            if strict or _NAMED_AS_A_LOG.search(name) or catalog.description(row).metadata.get(AGENT_LOG)
-        }
+        self._logs = {name for row, name in enumerate(catalog.sources.name) if strict or is_agent_log(catalog, row)}
         self._changed: dict[tuple[str, str, int], Redaction] = {}  # by source, id and revision
         self._messages: set[tuple[str, str]] = set()
         self._notes: dict[str, str] = {}  # new ids by old

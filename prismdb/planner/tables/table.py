@@ -67,7 +67,7 @@ def message_values(view: View, column: Column) -> Values:
         case "day":
             return _days(view)
         case "hidden":
-            return _coded([False, True], catalog.hidden().astype(np.int64))
+            return _truths(catalog.hidden())
         case "meta" if view.lens.masks:
             return Computed(lambda row: value_at(view.details(row).metadata, column.path))
         case "meta":
@@ -86,6 +86,10 @@ def _days(view: View) -> Coded:
     times = local_times(messages.time, messages.zone, view.zone)
     numbers, codes = np.unique(np.where(times == UNKNOWN_TIME, times, times // DAY * DAY), return_inverse=True)
     return _coded([midnight and midnight.date().isoformat() for midnight in map(from_micros, numbers.tolist())], codes)
+
+
+def _truths(mask: Mask) -> Coded:
+    return _coded([False, True], mask.astype(np.int64))
 
 
 def _coded(values: list[Any], codes: Ints) -> Coded:
@@ -142,6 +146,8 @@ class Sources(RankedTable):
             return _source_metadata(self.view, column.path)
         if column.name == "messages":
             return Numbers(self._counts)
+        if column.name == "hidden":
+            return _truths(self.view.catalog.hidden_sources())
         messages = self.view.catalog.messages
         dated = self.view.messages & (messages.time != UNKNOWN_TIME)
         times = np.full(len(self.visible), UNKNOWN_TIME)
