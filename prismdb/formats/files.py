@@ -61,6 +61,7 @@ def read_path(
         _choice("date_order", date_order, DATE_ORDERS),
         bookmark=bookmark,
         chats=earlier.chats if earlier else lambda prefix: {},
+        document=earlier.document if earlier else lambda source, message_id: None,
     )
     found = _Import(job, format, earlier).read(Path(os.path.expanduser(path)), on_progress)  # noqa: PTH111 - `Path`'s can raise
     return _with_distinct_ids(found)

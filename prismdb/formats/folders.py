@@ -28,6 +28,9 @@ class Earlier(Protocol):
     def chats(self, prefix: str) -> dict[str, set[tuple[str, str]]]:
         """The sources that start so, each with its messages' ids and speakers."""
 
+    def document(self, source: str, message_id: str) -> str | None:
+        """The text of a stored message, if it has the role of a document."""
+
     def documents(self, prefix: str) -> Iterable[StoredDocument]:
         """Of the sources that start so, those that are one document, and not among an agent's logs."""
 

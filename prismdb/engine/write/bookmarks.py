@@ -72,6 +72,11 @@ class EarlierImports:
                 if name.startswith(prefix)
             }
 
+    def document(self, source: str, message_id: str) -> str | None:
+        with self.store.reading(self.scope) as indexes:
+            catalog, row = indexes.catalog, indexes.catalog.latest(source, message_id)
+            return catalog.content(row) if row is not None and catalog.messages.role[row] == DOCUMENT else None
+
     def documents(self, prefix: str) -> list[StoredDocument]:
         with self.store.reading(self.scope) as indexes:
             return list(_documents(indexes, prefix))

@@ -44,6 +44,7 @@ class Job:
     bookmark: Callable[[str], Mapping[str, Any] | None] = lambda file: None  # the state of a file's last `Bookmark`
     # The stored sources whose names start so, each with its messages' ids and speakers.
     chats: Callable[[str], dict[str, set[tuple[str, str]]]] = lambda prefix: {}
+    document: Callable[[str, str], str | None] = lambda source, message_id: None  # a stored one's text
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from prismdb.formats.common.entry import Entry
+from prismdb.formats.common.entry import Entry, StandIn
 from prismdb.model.message import Message
 
 PREFIX = "mail/"
@@ -11,11 +11,14 @@ PREFIX = "mail/"
 class Known:
     def __init__(self, entry: Entry) -> None:
         self._sources: dict[str, str] = {}  # by id
-        self._only_quoted: set[str] = set()
+        self._quotes: dict[str, str | None] = {}  # by id: what stands in for the mail, or None if that itself is known
+        self._stored_document = entry.job.document
         given, prefix = entry.job.source, entry.exported(PREFIX)
         for source, messages in entry.job.chats(given or prefix).items():
             for mail_id, sender in messages if source == given or source.startswith(prefix) else ():
-                self._note(source, mail_id, sender)
+                self._sources.setdefault(mail_id, source)
+                if sender:
+                    self._quotes[mail_id] = None
 
     @classmethod
     def of(cls, entry: Entry) -> "Known":
@@ -26,7 +29,8 @@ class Known:
         return known
 
     def add(self, source: str, message: Message) -> None:
-        self._note(source, message.id or "", message.name)
+        self._sources.setdefault(message.id or "", source)
+        self._quotes[message.id or ""] = message.content if isinstance(message, StandIn) else None
 
     def source_of(self, mail_ids: Iterable[str | None]) -> str | None:
         """That of the first of them that is known."""
@@ -34,11 +38,10 @@ class Known:
 
     def has(self, mail_id: str | None) -> bool:
         """Whether the mail itself is known, and not just a quote of it."""
-        return mail_id in self._sources and mail_id not in self._only_quoted
+        return mail_id is not None and self.quote_of(mail_id) is None
 
-    def _note(self, source: str, mail_id: str, sender: str | None) -> None:
-        self._sources.setdefault(mail_id, source)
-        if sender:
-            self._only_quoted.discard(mail_id)
-        else:
-            self._only_quoted.add(mail_id)
+    def quote_of(self, mail_id: str) -> str | None:
+        """What has been quoted of a mail so far. None if the mail itself is known."""
+        if mail_id in self._quotes:
+            return self._quotes[mail_id]
+        return self._stored_document(self._sources[mail_id], mail_id) if mail_id in self._sources else ""

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import groupby, pairwise
@@ -51,6 +52,7 @@ class _Kind(Enum):
 class _Paragraph(NamedTuple):
     kind: _Kind
     text: str
+    depth: int  # the number of its marks
 
 
 class Earlier:
@@ -73,6 +75,18 @@ class Earlier:
         return self._phrases.issuperset(phrases)
 
 
+class Quote(NamedTuple):
+    paragraphs: list[_Paragraph]
+
+    def news(self, *earlier: Earlier) -> str:
+        """The paragraphs that none of these has, under their "On … wrote:" lines."""
+        said = {each for each in self.paragraphs if any(known.said(each.text) for known in earlier)}
+        kept = [each for each in self.paragraphs if each.kind is _Kind.FRAME or each not in said]
+        while kept and kept[-1].kind is _Kind.FRAME:
+            kept.pop()
+        return "\n\n".join(each.text for each in kept)
+
+
 def words(text: str) -> list[str]:
     return _WORD.findall(_ADDED.sub(" ", unicodedata.normalize("NFKC", text)).lower())
 
@@ -85,12 +99,23 @@ def without_quotes(text: str, earlier: Earlier | None, *, is_forward: bool) -> s
     return text if len(kept) == len(reply) + len(forward) else "\n\n".join(kept)
 
 
-def quotes_in(text: str, earlier: Earlier, *, is_forward: bool) -> str:
-    """The paragraphs that look like quotes and that `earlier` lacks, under their "On … wrote:" lines."""
+def quotes_in(text: str, mails: int, *, is_forward: bool) -> list[Quote]:
+    """What looks like a quote of the parent, of that one's parent, and so on. The last also gets all that is older."""
     reply, _ = _reply_and_forward(text, has_parent=False, is_forward=is_forward)
-    quoted = [each for each in reply if each.kind is not _Kind.OWN]
-    has_news = any(each.kind is _Kind.QUOTE and not earlier.said(each.text) for each in quoted)
-    return "\n\n".join(_unsaid(quoted, earlier)) if has_news else ""
+    levels, framed = defaultdict[tuple[int, int], list[_Paragraph]](list), Counter[int]()
+    frames: list[_Paragraph] = []
+    for each in reply:
+        if each.kind is _Kind.QUOTE:
+            framed[each.depth] += bool(frames)  # Outlook starts an older mail with a frame, and adds no mark
+            levels[each.depth, framed[each.depth]] += [*frames, each]
+        if each.kind is _Kind.FRAME:
+            frames.append(each)
+        else:
+            frames = []
+    quotes: list[list[_Paragraph]] = [[] for _ in range(mails)]
+    for rank, (depth, number) in enumerate(sorted(levels)):
+        quotes[min(max(rank, depth - 1), mails - 1)] += levels[depth, number]
+    return [Quote(each) for each in quotes]
 
 
 def _reply_and_forward(text: str, *, has_parent: bool, is_forward: bool) -> tuple[list[_Paragraph], list[_Paragraph]]:
@@ -103,18 +128,18 @@ def _reply_and_forward(text: str, *, has_parent: bool, is_forward: bool) -> tupl
 def _with_doubts_kept(paragraphs: list[_Paragraph]) -> Iterator[_Paragraph]:
     """What follows "The lease says:" is no earlier mail, and after "see inline" an unmarked one holds the answers."""
     is_framed = is_introduced = has_answers = False
-    for kind, text in paragraphs:
+    for kind, text, depth in paragraphs:
         is_framed = is_framed or kind is _Kind.FRAME
         if kind is _Kind.OWN:
             is_introduced = text.rstrip().endswith((":", "：", "```"))
             has_answers = has_answers or (not is_framed and bool(_ANSWERS_INSIDE.search(text)))
         is_own = (is_introduced and not is_framed and not has_answers) if _MARKS.match(text) else has_answers
-        yield _Paragraph(_Kind.OWN if is_own and kind is _Kind.QUOTE else kind, text)
+        yield _Paragraph(_Kind.OWN if is_own and kind is _Kind.QUOTE else kind, text, depth)
 
 
 def _start_of_forward(paragraphs: list[_Paragraph]) -> int:
     """Only the first frame counts: a later one is part of what is quoted."""
-    for number, (kind, text) in enumerate(paragraphs):
+    for number, (kind, text, _) in enumerate(paragraphs):
         if kind is _Kind.FRAME:
             return number if _FORWARDED.fullmatch(_bare(text.partition("\n")[0])) else len(paragraphs)
     return len(paragraphs)
@@ -127,7 +152,7 @@ def _phrases(said: list[str], length: int) -> Iterator[int]:
 def _unsaid(paragraphs: list[_Paragraph], earlier: Earlier | None) -> Iterator[str]:
     frames: list[str] = []  # a quote that stays needs them, or it would pass for the sender's words
     last = _Kind.OWN
-    for kind, text in paragraphs:
+    for kind, text, _ in paragraphs:
         if kind is _Kind.FRAME:
             frames = frames if last is _Kind.FRAME else []
             frames.append(text)
@@ -147,7 +172,7 @@ def _paragraphs(lines: list[str]) -> list[_Paragraph]:
     bare = [_bare(line) for line in lines]
     kinds = _kinds(bare, depths)
     rows = groupby(range(len(lines)), key=lambda row: bare[row] and (kinds[row], depths[row]))
-    return [_Paragraph(key[0], "\n".join(lines[row] for row in group)) for key, group in rows if key]
+    return [_Paragraph(key[0], "\n".join(lines[row] for row in group), key[1]) for key, group in rows if key]
 
 
 def _kinds(bare: list[str], depths: list[int]) -> list[_Kind]:

@@ -112,8 +112,9 @@ class _Thread:
         has_parent = mail.parent in self._texts if mail.parent else bool(self._texts)
         earlier = self._earlier if has_parent else None
         own = without_quotes(text, earlier, is_forward=is_forward(subject)) if mail.is_reply else text
-        quote = self._stand_in(mail, text, subject, has_parent=has_parent) if own != text else None
-        if own != text and not quote:
+        needs_stand_ins = own != text and (self._knows_unstored or not has_parent)
+        stand_ins = list(self._stand_ins(mail, headers, text)) if needs_stand_ins else []
+        if own != text and not stand_ins:
             yield Skipped(_QUOTED, where)
         if not mail.is_reply or mail.topic != self._title or (is_forward(subject) and not mail.parent):
             own = f"{subject}\n\n{own}"  # so that a search finds it, once in each thread
@@ -123,26 +124,30 @@ class _Thread:
             self._is_described = True
             yield Described(self._source, self._title)
         message = self._message(mime, headers, mail.id, own)
-        if quote:
-            yield self._placed(replace(quote, timestamp=message.timestamp))
+        for each in reversed(stand_ins):
+            yield self._placed(replace(each, timestamp=message.timestamp, formerly=message.formerly))
         yield from self._with_enclosures(message, parts, where)
         self._texts[mail.id] = hash(text)
         if not is_last:
             self._earlier.learn(text)
 
-    def _stand_in(self, mail: Mail, text: str, subject: str, *, has_parent: bool) -> Message | None:
-        """What a new reply quotes of a mail that is stored nowhere.
+    def _stand_ins(self, mail: Mail, headers: Headers, text: str) -> Iterator[StandIn]:
+        """What a new reply quotes of mails that are stored nowhere, newest first.
 
-        It gets that mail's id. If another reply's quote has it, it becomes a piece of that mail, and so stays out
-        as well once the mail is forgotten.
+        Each quote gets its mail's id, so it is replaced, hidden, erased and kept out as that mail is.
         """
-        known, parent = self._known, mail.parent if mail.parent != mail.id else None
-        if known.has(parent) or known.has(mail.id) or (has_parent and not self._knows_unstored):
-            return None
-        quoted = quotes_in(text, Earlier() if self._knows_unstored else self._earlier, is_forward=is_forward(subject))
-        is_first = parent and not known.source_of([parent])
-        quote_id = parent if is_first else f"{parent or mail.id}#{digest(mail.id.encode())}"
-        return StandIn(DOCUMENT, quoted, quote_id, has_global_id=True) if quoted else None
+        if self._known.has(mail.parent) or self._known.has(mail.id):
+            return
+        named = dict.fromkeys([mail.parent, *reversed(headers.ids("references"))])
+        ids = [each for each in named if each and each != mail.id] or [f"{mail.id}#quote"]
+        quotes = quotes_in(text, len(ids), is_forward=is_forward(headers.text("subject")))
+        in_thread = Earlier() if self._knows_unstored else self._earlier
+        for mail_id, quote in zip(ids, quotes, strict=True):
+            if quote.paragraphs and (so_far := self._known.quote_of(mail_id)) is not None:
+                by_others = Earlier()
+                by_others.learn(so_far)
+                if news := quote.news(in_thread, by_others):
+                    yield StandIn(DOCUMENT, f"{so_far}\n\n{news}" if so_far else news, mail_id, has_global_id=True)
 
     def _placed(self, message: Message) -> tuple[str, Message]:
         """A mail stays where it is, even if it now turns out to join two threads."""

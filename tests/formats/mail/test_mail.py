@@ -139,11 +139,56 @@ def test_a_quote_stands_in_for_its_mail_until_that_comes(db, write, in_one_impor
     assert (again.added, again.revised) == (0, 0)
 
 
-def test_each_reply_keeps_its_own_quote_of_a_mail_that_is_not_imported(db, write):
-    write("1.eml", mail(1, ASKED))
-    replies = [write(f"{day}.eml", mail(day, f"Yes.\n\n> {line}", to=1)) for day, line in enumerate(QUESTIONS, 2)]
-    assert [(report.added, report.revised) for report in map(db.add_file, replies * 2)] == [(2, 0)] * 2 + [(0, 0)] * 2
-    assert [text for role, text in stored(db) if role == "document"] == [f"> {line}" for line in QUESTIONS]
+def test_the_replies_to_an_absent_mail_share_one_stand_in_which_goes_with_that_mail(db, write, tmp_path):
+    parent, quoted = write("1.eml", mail(1, ASKED)), enumerate([*QUESTIONS, QUESTIONS[0]], 2)
+    replies = [write(f"{day}.eml", mail(day, f"Yes.\n\n> {line}", to=1)) for day, line in quoted]
+    counts = [(report.added, report.revised) for report in map(db.add_file, replies * 2)]
+    assert counts == [(2, 0), (1, 1), (1, 0), *[(0, 0)] * 3]
+    assert [text for role, text in stored(db) if role == "document"] == [f"> {QUESTIONS[0]}\n\n> {QUESTIONS[1]}"]
+    [pointer] = db.add_file(parent).pointers
+    db.forget(source=pointer.source, message=pointer.message)
+    db.export(tmp_path / "all.jsonl")
+    assert stored(db) == [("user", "Yes.")] * 3 and "keys" not in (tmp_path / "all.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        "On 2 March 2024, Ada wrote:\n> Two.\n>\n> On 1 March 2024, Bo wrote:\n>> Code 4711.",
+        "> On 2 March 2024, Ada wrote:\n>\n> Two.\n>\n>> On 1 March 2024, Bo wrote:\n>>\n>> Code 4711.",
+        f"{OUTLOOK}Two.\n\n{OUTLOOK}Code 4711.",
+        f"{OUTLOOK}Two.\n\nOn 1 March 2024, Bo wrote:\n> Code 4711.",
+    ],
+)
+@pytest.mark.parametrize("steps", ["first forget reply", "first reply forget", "reply first forget"])
+def test_a_forgotten_mail_is_not_left_in_the_quote_of_a_later_one(db, write, history, steps):
+    files = {
+        "first": write("a/1.eml", mail(1, "Code 4711.")),
+        "reply": write("b/3.eml", mail(3, f"Three.\n\n{history}", "References: <1@example.org> <2@example.org>", to=2)),
+    }
+    for step in steps.split():
+        db.add_file(files[step]) if step in files else db.forget(source=db.sources()[0], message="1@example.org")
+    [(_, quote), reply] = stored(db)
+    assert quote.endswith("Two.") and "4711" not in quote and reply == ("user", "Three.")
+
+
+def test_a_forgotten_reply_adds_no_second_quote(db, write):
+    reply = db.add_file(file := write("2.eml", mail(2, "Two.\n\n> One.", to=1))).pointers[-1]
+    db.forget(source=reply.source, message=reply.message)
+    db.add_file(file)
+    assert stored(db) == [("document", "> One.")]
+
+
+def test_the_quotes_in_a_forgotten_raw_copy_stay_out(db, write):
+    file = write("2.eml", mail(2, "Two.\n\n> One.", to=1))
+    db.forget_source(db.add_file(file, format="text").pointers[0].source)
+    assert db.add_file(file).added == 0
+
+
+def test_a_quote_does_not_revise_a_mail_that_has_no_sender(db, write):
+    db.add_file(write("a/1.eml", mail(1, "One.").replace("From:", "X-From:")))
+    db.add_file(write("b/2.eml", mail(2, "Two.\n\n> One, reworded.", to=1)))
+    assert stored(db) == [("user", "Plans\n\nOne."), ("user", "Two.")]
 
 
 @pytest.mark.parametrize("source", [None, "plans"])
