@@ -1,11 +1,10 @@
 """Which stored chat an export continues. WhatsApp gives a chat no id, and its times no zone."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import timedelta
 from itertools import count
-from statistics import mode
 
 from prismdb.formats.common.entry import Entry
 from prismdb.formats.messengers.posts import Post, made_id
@@ -19,7 +18,7 @@ _Posts = Sequence[Post | Skipped]
 _SHIFTS = [timedelta(minutes=15 * quarters) for quarters in range(-95, 96) if quarters]  # between any two zones
 _SUMMER_TIME = [timedelta(hours=hours) for hours in (0, -1, 1, -2, 2)]  # two, across the equator
 _PROBES = 30
-_PROOF = 3  # different texts; one or two may be said again on the same minute of another hour
+_PROOF = 3  # different texts at one shift; any one may be said again on the same minute of another hour
 
 
 def continued(entry: Entry, source: str, title: str, posts: _Posts) -> tuple[str, _Posts]:
@@ -65,10 +64,7 @@ def _keys(posts: _Posts) -> set[_Key]:
 
 def _on_other_clocks(posts: _Posts, keys: set[_Key], chats: Mapping[str, Set[_Key]]) -> dict[str, _Posts]:
     """For each chat that has some of the posts at other times, all the posts on its clock."""
-    speakers = {speaker for _, speaker in keys}
-    unclaimed = {name: known - keys for name, known in chats.items()}
-    unclaimed = {name: rest for name, rest in unclaimed.items() if any(speaker in speakers for _, speaker in rest)}
-    if not unclaimed:
+    if all(known <= keys for known in chats.values()):
         return {}
     # Trying every shift on every post would be slow. An overlap starts with the export, or else is long.
     unknown = keys.difference(*chats.values())
@@ -76,11 +72,14 @@ def _on_other_clocks(posts: _Posts, keys: set[_Key], chats: Mapping[str, Set[_Ke
     sample = [*said[:_PROBES], *said[_PROBES :: len(said) // _PROBES + 1]]
     probes = {_key(post, shift): (shift, post.text) for post in sample for shift in _SHIFTS}
     readings: dict[str, _Posts] = {}
-    for name, rest in unclaimed.items():
-        hits = sorted(probes[key] for key in probes.keys() & rest)
-        if len({text for _, text in hits}) >= _PROOF:
-            shifted = list(_shifted(posts, chats[name], mode(shift for shift, _ in hits)))
-            if len(_keys(shifted) & chats[name]) > len(keys & chats[name]):
+    for name, known in chats.items():
+        texts = defaultdict[timedelta, set[str]](set)
+        for shift, text in sorted(probes[key] for key in (probes.keys() & known) - keys):
+            texts[shift].add(text)
+        usual = max(texts, key=lambda shift: len(texts[shift]), default=timedelta())
+        if len(texts[usual]) >= _PROOF:
+            shifted = list(_shifted(posts, known, usual))
+            if len(_keys(shifted) & known) > len(keys & known):
                 readings[name] = shifted
     return readings
 

@@ -142,6 +142,14 @@ def test_a_greeting_at_another_hour_of_the_next_day_is_new(db, write):
         assert db.add_file(write("WhatsApp Chat with Bob.txt", chat)).added == 2
 
 
+def test_words_that_come_again_at_different_offsets_are_no_other_time_zone(db, write):
+    for day, clocks in [(14, ("08:00", "12:10", "22:05")), (15, ("07:15", "09:25", "21:35"))]:
+        said = zip(clocks, ("Ada: Good morning", "Bob: ok", "Ada: Good night"), strict=True)
+        chat = "".join(f"{day}/03/2024, {clock} - {words}\n" for clock, words in said)
+        db.add_file(write("WhatsApp Chat with Bob.txt", chat))
+    assert [each.timestamp.day for each in db.messages("whatsapp/Ada, Bob")] == [14] * 3 + [15] * 3
+
+
 def test_untitled_chats_of_the_same_people_stay_apart(db, write):
     chats = [android(*(f"{name}: {name} likes {topic}" for name in ("Ada", "Bob", "Cy"))) for topic in ("Rome", "golf")]
     reports = [db.add_file(write("_chat.txt", chat)) for chat in (*chats, chats[1] + android("Cy: Tee at six"))]
