@@ -7,7 +7,7 @@ import numpy as np
 
 from prismdb.engine.store.transaction import Transaction
 from prismdb.engine.write import appending, erasure
-from prismdb.engine.write.moving_notes import with_originals
+from prismdb.engine.write.moving_notes import with_copies
 from prismdb.engine.write.operations import Operation
 from prismdb.engine.write.succession import replaced_by
 from prismdb.indexes import Indexes
@@ -55,7 +55,7 @@ class Forget(Operation[int]):
         if self.whole_scope and not len(catalog.sources):
             raise no_such_scope(self.scope)
         if erased.any() or not self.selector:
-            notes = with_originals(catalog, self.notes)
+            notes = with_copies(catalog, self.notes)
             erasure.erase(transaction, self.scope, erased | replaced_by(catalog, erased), sources, notes)
         return count_messages(catalog, erased)
 

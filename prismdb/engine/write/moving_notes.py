@@ -12,8 +12,11 @@ import numpy as np
 from prismdb.engine.write.appending import append_note
 from prismdb.indexes import Indexes
 from prismdb.model.caching import cached_property
+from prismdb.model.capsule import key_of
 from prismdb.model.catalog import Catalog
+from prismdb.model.columns import Mask
 from prismdb.model.message import DOCUMENT_ID
+from prismdb.model.remarks import REPLACES
 
 _Range = tuple[int, int, int]  # a message's row, a start and an end
 
@@ -29,9 +32,8 @@ def move_notes(indexes: Indexes, successors: Mapping[int, Sequence[int]]) -> Non
         return
     firsts = catalog.messages.first_revision
     by_first = {int(firsts[old]): new for old, new in successors.items()}
-    is_replaced, was_replaced = np.isin(firsts, list(by_first)), catalog.hidden(by_import=True)
-    # A note on an earlier commit's message has a copy by now. A missing document may yet come back.
-    was_replaced &= ~is_replaced & (catalog.messages.id != DOCUMENT_ID)
+    is_replaced = np.isin(firsts, list(by_first))
+    was_replaced = _was_replaced(catalog) & ~is_replaced  # a note on such a message has a copy by now
     ids = catalog.passages.id[notes.passage]
     moving = np.isin(ids, parts.capsule[is_replaced[parts.message]])
     moving &= ~np.isin(ids, parts.capsule[was_replaced[parts.message]])
@@ -49,17 +51,33 @@ def move_notes(indexes: Indexes, successors: Mapping[int, Sequence[int]]) -> Non
             append_note(indexes, kind, notes.text[note], cites, int(notes.time[note]))
 
 
-def with_originals(catalog: Catalog, note_ids: Sequence[int]) -> list[int]:
-    """Some notes, and the hidden ones that they were copied from."""
+def _was_replaced(catalog: Catalog) -> Mask:
+    """By message. A document that is missing and has no successor may yet come back."""
+    replaced = {each for source in catalog.description_rows for each in predecessors(catalog, source)}
+    has_successor = np.array([key_of(name) in replaced for name in catalog.sources.name])
+    messages = catalog.messages
+    rows: Mask = catalog.hidden(by_import=True) & ((messages.id != DOCUMENT_ID) | has_successor[messages.source])
+    return rows
+
+
+def predecessors(catalog: Catalog, source: int) -> list[int]:
+    """Hashes of the names of the sources that it replaces."""
+    hashes = catalog.description(source).metadata.get(REPLACES)
+    return [each for each in hashes if isinstance(each, int)] if isinstance(hashes, list) else []
+
+
+def with_copies(catalog: Catalog, note_ids: Sequence[int]) -> list[int]:
+    """Some notes, with those that they were copied from or to. A copy has its original's text and time."""
     if not note_ids:
         return []
     notes, parts = catalog.notes, catalog.parts
     ids, texts = catalog.passages.id[notes.passage], catalog.passages.text_key[notes.passage]
-    given = np.isin(ids, note_ids)
-    is_alike = np.isin(texts, texts[given]) & np.isin(notes.time, notes.time[given])
-    is_hidden = np.isin(ids, parts.capsule[(catalog.hidden(by_import=True) & catalog.hidden())[parts.message]])
-    found: list[int] = ids[given | (is_alike & is_hidden)].tolist()
-    return found
+    has_moved = np.isin(ids, parts.capsule[(catalog.hidden(by_import=True) & catalog.hidden())[parts.message]])
+    found = np.isin(ids, note_ids)
+    for note in np.flatnonzero(found):
+        found |= (texts == texts[note]) & (notes.time == notes.time[note]) & (has_moved | has_moved[note])
+    found_ids: list[int] = ids[found].tolist()
+    return found_ids
 
 
 class _Replaced:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from prismdb.engine.write.appending import append_description
-from prismdb.engine.write.moving_notes import move_notes
+from prismdb.engine.write.moving_notes import move_notes, predecessors
 from prismdb.indexes import Indexes
 from prismdb.model.capsule import key_of
 from prismdb.model.catalog import Catalog, Description
@@ -58,7 +58,7 @@ def supersede_raw_copies(indexes: Indexes, copies: Sequence[RawCopy]) -> list[So
 def _successors(catalog: Catalog, raw_copy: int) -> list[int]:
     """The messages that were read from its file. Only notes need them."""
     name = key_of(catalog.source_of(raw_copy))
-    sources = [each for each in catalog.description_rows if len(catalog.notes) and name in _replaced(catalog, each)]
+    sources = [each for each in catalog.description_rows if len(catalog.notes) and name in predecessors(catalog, each)]
     return [row for source in sources for row in catalog.message_ids(source).values() if row != raw_copy]
 
 
@@ -75,19 +75,14 @@ def _superseded(indexes: Indexes, successors: Mapping[int, Sequence[int]]) -> li
 
 def note_succession(indexes: Indexes, successor: str, predecessor: str) -> None:
     """Record that one source replaces another. A hash stands for the name, which an erasure must not leave."""
-    replaced = {*_replaced(indexes.catalog, indexes.catalog.source_rows[successor]), key_of(predecessor)}
+    replaced = {*predecessors(indexes.catalog, indexes.catalog.source_rows[successor]), key_of(predecessor)}
     append_description(indexes, successor, Description(None, {REPLACES: sorted(replaced)}))
-
-
-def _replaced(catalog: Catalog, source: int) -> list[int]:
-    hashes = catalog.description(source).metadata.get(REPLACES)
-    return [each for each in hashes if isinstance(each, int)] if isinstance(hashes, list) else []
 
 
 def replaced_by(catalog: Catalog, messages: Mask) -> Mask:
     """By message: the hidden copies that the sources of some messages have replaced, however long ago."""
     sources = set(catalog.messages.source[messages].tolist())
-    if not (hashes := {each for source in sources for each in _replaced(catalog, source)}):
+    if not (hashes := {each for source in sources for each in predecessors(catalog, source)}):
         return np.zeros(len(messages), bool)
     earlier = [row for row, name in enumerate(catalog.sources.name) if key_of(name) in hashes]
     copies: Mask = np.isin(catalog.messages.source, earlier) & catalog.hidden(by_import=True) & catalog.hidden()

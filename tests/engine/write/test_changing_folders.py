@@ -370,6 +370,19 @@ def test_a_note_follows_a_document_that_is_renamed_and_edited_if_its_words_are_s
     assert (cited(db, "alpha"), cited(db, "beta")) == ([["Clause 3 of"]], [])
 
 
+def test_a_note_on_documents_that_are_renamed_in_turn_is_copied_once_each_and_forgotten_by_its_first_id(db, notes):
+    files = [notes / f"{number}.md" for number in range(4)]
+    for number, file in enumerate(files):
+        file.write_text(f"Day {number}.")
+    first_id = db.add_capsule("Alpha.", cites=db.add_file(notes).pointers)
+    for file in files:
+        file.rename(file.with_stem(f"day {file.stem}"))
+        db.add_file(notes)
+    assert (len(cited(db, "alpha")), db.stats()["kinds"]["note"]) == (1, 5)
+    db.forget_note(first_id)
+    assert db.stats()["kinds"]["note"] == 0
+
+
 def write_chat(file, texts, timed=False):
     rows = (f"Ada,{text}" + f",2024-04-25 09:{minute:02}" * timed for minute, text in enumerate(texts))
     file.write_text("\n".join(["speaker,text" + ",time" * timed, *rows]))
@@ -392,7 +405,8 @@ def test_what_the_user_hid_of_a_chat_stays_hidden_under_another_name(load, db, n
     assert [message.content for message in db.messages(load.prefix + "d.csv")] == ["Open"]
 
 
-def test_a_hidden_chat_hides_neither_one_that_opens_alike_nor_a_copy_that_was_already_there(load, db, notes):
+@pytest.mark.parametrize("group", [1, 100])
+def test_a_hidden_chat_hides_neither_one_that_opens_alike_nor_a_copy_that_was_already_there(load, db, notes, group):
     greeting = ["Hello", "How can I help?"]
     for name in ("a.csv", "b.csv"):
         write_chat(notes / name, greeting)
@@ -400,8 +414,22 @@ def test_a_hidden_chat_hides_neither_one_that_opens_alike_nor_a_copy_that_was_al
     db.hide(source=load.prefix + "a.csv")
     write_chat(notes / "b.csv", [*greeting, "Bye"])
     write_chat(notes / "c.csv", [*greeting, "Where is my parcel?"])
-    load()
+    load(group_messages=group)
     assert [len(db.messages(load.prefix + name)) for name in ("b.csv", "c.csv")] == [3, 3]
+
+
+def test_a_copy_that_the_user_has_shown_again_stays_shown(load, db, notes):
+    turns = [f"Turn {number}" for number in range(10)]
+    write_chat(notes / "a.csv", turns)
+    load()
+    db.hide(source=load.prefix + "a.csv")
+    write_chat(notes / "b.csv", [*turns, "Oops"])
+    load()
+    db.unhide(source=(copy := load.prefix + "b.csv"))
+    db.forget(source=copy, message=db.messages(copy)[-1].pointer.message)  # so its file counts as unread
+    write_chat(notes / "b.csv", [*turns, "More"])
+    load()
+    assert len(db.messages(copy)) == 11
 
 
 def test_a_forgotten_chat_with_times_stays_out_under_another_name(load, db, notes):
