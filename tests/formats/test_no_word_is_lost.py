@@ -67,6 +67,19 @@ def test_nested_and_short_text_under_other_keys_is_counted_once_for_each_key(rea
     ]
 
 
+def test_the_settings_and_accounts_in_a_response_are_no_text(read):
+    reply = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Hi"}]}
+    settings = {"text": {"verbosity": "medium"}, "truncation": "disabled", "billing": {"payer": "developer"}}
+    responses = [
+        {"object": "response", "output": [reply], "output_text": "Hi", **settings},
+        {
+            "candidates": [{"content": {"role": "model", "parts": [{"text": "Hi"}]}}],
+            "usageMetadata": {"promptTokensDetails": [{"modality": "TEXT"}]},
+        },
+    ]
+    assert [read("a.json", each).reasons for each in responses] == [[], []]
+
+
 def test_words_beside_the_messages_are_counted(read):
     turn = {"from": "human", "value": "Is it raining now?", "translation": "Regnet es gerade dort?", "model": "m 1"}
     found = read("pairs.json", [{"conversations": [turn], "chosen": {"from": "gpt", "value": "Yes."}}])

@@ -183,6 +183,7 @@ def _keys_beside_messages(record: Record, source: str) -> Iterable[str]:
     else:
         turns = [key for key in _LIST_KEYS if isinstance(record.get(key), list)]
         read = [turns[0], *SYSTEM_KEYS] if turns else [*_OF_AN_EXCHANGE, "system_instruction"]
+        read += ["output_text"] if record.get("output") else []  # which it repeats
     return unread_keys({key: value for key, value in record.items() if key not in (*read, *_SETTINGS, "title")}, source)
 
 

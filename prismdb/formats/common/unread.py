@@ -10,10 +10,16 @@ _WORD = re.compile(r"[^\W_]")
 # Keys whose short values are for programs. A sentence counts there too.
 _SETTING = re.compile(
     r"(?:^|_)(?:ids?|uuid|type|kind|object|role|model|status|format|tier|mode|phase|at|date|created|updated|sequence)$"
+    r"|(?:^|_)(?:truncation|verbosity|effort|stop|provider)$"
     r"|(?:reason|version|time|timestamp|signature|fingerprint|(?:response|message|session|user|parent|chat)id)$",
     re.IGNORECASE,
 )
-_OF_REQUESTS = {"tools", "functions", "tool_choice", "response_format", "usage", "logprobs", "encrypted_content"}
+# Keys that hold a request's settings or a response's accounts, in any of the APIs' spellings.
+_OF_REQUESTS = re.compile(
+    r"tools|functions|tool_?(?:choice|config)|response_format|generation_?config|safety_?settings|stop_sequences"
+    r"|usage(?:_?metadata)?|billing|logprobs|encrypted_content",
+    re.IGNORECASE,
+)
 
 
 def unread_keys(record: Mapping[str, Any], stored: str = "") -> Iterator[str]:
@@ -27,7 +33,7 @@ def _texts(key: str, value: object) -> Iterator[str]:
     pending = [(key, value)]  # JSON may nest deeper than Python recurses
     while pending:
         key, value = pending.pop()
-        if key in _OF_REQUESTS:
+        if _OF_REQUESTS.fullmatch(key):
             continue
         if isinstance(value, dict):
             pending += value.items()
