@@ -111,6 +111,11 @@ class _Layout:
         sequel = Sequel.of(_as_added(self._shaped(entries)))
         return self._shaped([Speech(USER, str(sequel)), *entries] if entries else [], standing)
 
+    def is_reworded(self, step: Step) -> bool:
+        """Whether it is cut, or is a tool's output or a document that has to go in a user's message."""
+        is_cut = any(self._cut(each.message) != each.message.content for each in (step, step.call) if each)
+        return is_cut or (step.message.role in (TOOL_RESULT, DOCUMENT) and not (step.call and self.options.api))
+
     def _shaped(self, entries: list[Entry], standing: EvidencePack | None = None) -> list[ChatMessage]:
         return SHAPES[self.options.api](_opened_by(_standing(standing.text), entries) if standing else entries)
 
@@ -156,7 +161,7 @@ def build(view: View, history: Ints, quoter: Quoter, budget: int, options: Optio
             if (tokens := size(messages)) <= budget:
                 return Context(messages, joined(standing, pack) if standing else pack, tokens)
         room = min(room, pack.tokens) - (tokens - budget)  # escapes, or a counter that does not add up
-    if _is_whole_history(view, history, whole.messages()):
+    if _is_as_said(view, history, whole):
         messages = whole.messages(standing)
     else:
         messages = _fit(steps, options, left - size([{"content": str(_ANY_SEQUEL)}]), size).sealed_messages(standing)
@@ -169,14 +174,11 @@ def _as_added(messages: Sequence[ChatMessage]) -> list[Message]:
     return [each for each in read_messages(messages) if isinstance(each, Message)]
 
 
-def _is_whole_history(view: View, history: Ints, messages: Sequence[ChatMessage]) -> bool:
-    """Word for word, and two messages or more. `add` knows such a list without a checksum."""
-    stored, sent = view.catalog.messages, _as_added(messages)
-    rows = history[stored.role.codes[history] != stored.role.code(SYSTEM)]
-    return len(sent) == len(rows) >= 2 and all(
-        (each.role, each.name, each.content) == (stored.role[row], stored.name[row], view.catalog.content(row))
-        for each, row in zip(sent, rows.tolist(), strict=True)
-    )
+def _is_as_said(view: View, history: Ints, layout: _Layout) -> bool:
+    """Whether it is the whole conversation, with no words of ours. A checksum is not worth changing that."""
+    roles, steps = view.catalog.messages.role, layout.steps
+    is_whole = sum(2 if step.call else 1 for step in steps) == np.sum(roles.codes[history] != roles.code(SYSTEM))
+    return bool(steps and is_whole) and steps[0].opens_turn and not any(map(layout.is_reworded, steps))
 
 
 def _instructions(view: View, steps: list[Step], quoter: Quoter, budget: int, options: Options) -> EvidencePack | None:

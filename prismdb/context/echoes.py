@@ -25,9 +25,9 @@ def without_echoes(records: Iterable[Found]) -> Iterator[Found]:
             yield record
             continue
         source, message = record
-        if not awaited and (seal := _leading_sequel(message)):
-            yield _skip(source, message)
-            message, awaited = _without(message, [seal]), seal.sequel
+        # The message keeps its checksum, which is the user's own text unless the turns bear it out.
+        seal = None if awaited else _leading_sequel(message)
+        awaited = seal.sequel if seal else awaited
         blocks = list(seals.packs_in(message.content)) if isinstance(message.content, str) else []
         if not (blocks or awaited or follows_block):
             yield record
@@ -37,7 +37,8 @@ def without_echoes(records: Iterable[Found]) -> Iterator[Found]:
         held += [_skip(source, message)] * max(len(blocks), is_ours)
         if not is_ours or message.role == TOOL_RESULT:  # an empty result still answers its call
             held.append((source, rest))
-        seen += [message] * (message.role != SYSTEM)  # the caller's own, wherever it stands
+        if message.role != SYSTEM:  # the caller's own, wherever it stands
+            seen.append(_without(message, [seal]) if seal else message)
         announced, follows_block = blocks[-1].sequel if blocks else None, bool(blocks) and is_ours
         if awaited and len(seen) == awaited.length and Sequel.of(seen) == awaited:
             held = [_skip(*each) if isinstance(each, tuple) and each[1].role != SYSTEM else each for each in held]

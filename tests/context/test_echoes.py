@@ -110,17 +110,14 @@ def test_a_context_without_quotes_is_known_too_unless_it_was_changed(path):
         assert sent.pack is None and len(sent) == 4
         sent[0]["content"] += ", and more"
         db.add([*sent, "Zebras?"], source="chat")
-        assert texts(db)[6:] == ["user 1, and more", "Zebras?"]
+        assert texts(db)[6:] == [sent[0]["content"], "Zebras?"]
 
 
 REPLY = {"role": "assistant", "content": "Fine."}
 CALL = {"id": "c1", "type": "function", "function": {"name": "look", "arguments": "{}"}}
 UNQUOTED = {
     "whole": ["Hello.", REPLY],
-    "one message": ["Hello."],
     "a greeting": [REPLY],
-    "named": [{"role": "user", "name": "Ana", "content": "Hello."}, REPLY],
-    "trimmed": ["Hello.", {**REPLY, "content": "Fine.\n"}],
     "a tool": ["Look.", {**REPLY, "tool_calls": [CALL]}, {"role": "tool", "tool_call_id": "c1", "content": "Ok"}],
     "the newest": ["One.", REPLY, "Two.", REPLY, "Three.", REPLY],
     "after a rule": ["Always answer in French.", REPLY, "Two.", REPLY, "Three.", REPLY],
@@ -137,6 +134,26 @@ def test_a_copy_of_a_context_without_quotes_is_not_stored_again(shared, api):
         assert sent and "recalled_history" not in str(sent), name
         memory.add([*json.loads(json.dumps(sent)), "Where?", REPLY], source="chat")
         assert texts(memory) == [*before, "Where?", "Fine."], name
+
+
+@pytest.mark.parametrize(
+    ("history", "opening"),
+    [
+        (["Hello."], "Hello."),
+        (["Hello.", {**REPLY, "content": "Fine.\n"}], "Hello."),
+        (["Hello.", "Anyone?", REPLY], "Hello.\n\nAnyone?"),
+        ([{"role": "user", "name": "Ana", "content": "Hello."}, REPLY], "Ana: Hello."),
+    ],
+)
+def test_a_conversation_that_fits_is_sent_without_a_checksum(db, history, opening):
+    db.add(history, source="chat")
+    assert db.context("Zebras?", source="chat")[0]["content"] == opening
+
+
+@pytest.mark.parametrize("text", ["[then 1 845607] is in my log. Why?", "[then 4 845607]\n\nWhat is that?"])
+def test_text_that_only_starts_like_a_checksum_is_kept_whole(db, text):
+    assert db.add([text, REPLY], source="chat").skipped == 0
+    assert texts(db) == [text, "Fine."]
 
 
 def test_turns_that_do_not_follow_as_they_were_sent_are_kept(db):
