@@ -34,10 +34,13 @@ _TOKEN = r"(?=.*[A-Za-z\d]{8})[\w+/=.~%|:!@#$^&*-]{16,}"
 _ODD_CASE = r"(?=.{8}).*[a-z][A-Z]{2}"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _WORD = r"(?i)(?![a-f]+$)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}"  # not hex digits, and with vowels
+_PLAIN_NAME = r"(?:\d++[a-z]?|[A-Z]++|[a-z]|[A-Za-z][a-z]++(?:[A-Z][a-z]++)*+)\d*+(?![A-Za-z\d])"
+_SYNTAX = r"""\([^(]*\)|\[[^\[]*\]|\{[^{]*\}|<[^<]*>|->|://|&&|\|\||\+["']"""
 _ORDERLY = "|".join(
     (
-        r"^\W*[\w./:+=-]*\W*$",  # one word, number or path, and punctuation round it
+        r"^\W*+[\w./:+=-]*+\W*+$",  # one word, number or path, and punctuation round it
         r"^=?[\w$]+(?:\??\.[\w$]+|[(\[][\w$.,\"'(\[]*[)\]])+(?:[,;:)\]}]|$)",  # a call or an index
+        rf"^(?=(?:[^A-Za-z\d`~]|{_PLAIN_NAME})*+$).*?(?:{_SYNTAX})",  # an expression, a type or a URL
         r"\$\{\w+[}:]|\{\{.*\}\}",  # a template
         r"a-z|A-Z|0-9",  # a pattern
         r"^[a-z]{3,}\.[a-z]\w+\(",  # a method's call, cut off at a space
