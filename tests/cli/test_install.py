@@ -212,6 +212,14 @@ def test_codex_waits_for_the_server_unless_the_user_has_said_how_long(install, t
     assert config.read_text().startswith(theirs)
 
 
+def test_a_wait_that_the_user_commented_out_takes_no_setting_with_it(cli, install):
+    config = write(".codex/config.toml", 'sandbox_mode = "read-only"\n')
+    install("codex")
+    config.write_text("# " + config.read_text())
+    cli("uninstall", "codex", "--yes")
+    assert settings(".codex/config.toml") == {"sandbox_mode": "read-only"}
+
+
 def test_a_link_stays_a_link_and_a_mode_stays(install, home):
     real = write("dotfiles/claude.json", "{}")
     real.chmod(0o640)

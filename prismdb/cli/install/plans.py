@@ -93,8 +93,9 @@ def _removing(file: SettingsFile, editors: list[_Editor], empties: _Empties) -> 
     document = file.parse(before)
     edits = [edit for editor in editors for edit in editor(document.value)]
     lines = [edit.description for edit in reversed(edits)]
-    if file.extra_line and file.extra_line in document.text:
-        document = file.parse(document.text.replace(file.extra_line, "", 1))
+    # Only a whole line: if the user has put a `#` before it, that would be left to the next one.
+    if file.extra_line and (ours := re.search(f"(?m)^{re.escape(file.extra_line)}", document.text)):
+        document = file.parse(document.text[: ours.start()] + document.text[ours.end() :])
         lines.append(f"remove {file.extra_line.strip()}")
     for edit in edits:
         document = document.drop(edit.keys, empties)
