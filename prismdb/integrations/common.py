@@ -146,5 +146,5 @@ def _turns(messages: Sequence[prismdb.StoredMessage]) -> list[list[prismdb.Store
     return turns
 
 
-def _said(messages: Sequence[prismdb.StoredMessage]) -> list[tuple[str, str, str | None]]:
-    return [(message.role, message.content, message.call_id) for message in messages]
+def _said(messages: Sequence[prismdb.StoredMessage]) -> list[tuple[str | None, ...]]:
+    return [(message.role, message.name, message.content, message.call_id) for message in messages]

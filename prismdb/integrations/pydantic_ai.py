@@ -112,7 +112,7 @@ class PrismMemory(AbstractCapability[AgentDepsT]):
         if _is_of_no_conversation(ctx):
             raise prismdb.InputError(
                 "the run has a history but names no conversation, so there is no telling what of it is already stored "
-                "or was forgotten: pass conversation_id= to the run"
+                "or was forgotten: pass conversation_id= to the run, with an id of your own"
             )
         self._conversation.save((), [record for _, record in given])
         if calls := [call["id"] for at, record in given if at >= turn_at for call in record.get("tool_calls", ())]:

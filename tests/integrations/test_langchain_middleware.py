@@ -8,7 +8,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, PIIMiddleware, SummarizationMiddleware
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, ToolMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -220,6 +220,12 @@ def test_a_history_that_first_comes_in_the_middle_of_a_turn_is_stored_and_sent(d
     begun = ["Pay it.", calling("pay", amount=5), ToolMessage("Paid 5.", tool_call_id="call_pay")]
     say(agent, ["The rent is 1450.", ("assistant", "Noted."), *begun])
     assert "1450" in model.last and stored(db)[:3] == ["The rent is 1450.", "Noted.", "Pay it."]
+
+
+def test_two_people_who_say_the_same_are_both_kept(db):
+    agent, _ = agent_on(db)
+    say(agent, [HumanMessage("Yes.", name=name) for name in ("Ana", "Bo")])
+    assert [message.name for message in db.scope("ana").messages("chat")] == ["Ana", "Bo", None]
 
 
 def test_a_tool_that_really_ran_again_is_kept_twice(db):
