@@ -2,7 +2,6 @@
 
 import html
 import re
-import signal
 import statistics
 import subprocess
 import sys
@@ -87,7 +86,7 @@ def _served(path: Path) -> Iterator[str]:
         try:
             yield urljoin(server.stdout.readline().strip(), "scope/default/")
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
 
 
 def _times(address: str) -> tuple[float, float]:

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from subprocess import PIPE
 
 import httpx
 import pytest
@@ -71,7 +73,8 @@ def serve():
     @contextmanager
     def serving(path, *options):
         command = [sys.executable, "-m", "prismdb", "browse", str(path), *options]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits SIG_IGN
+        with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, preexec_fn=heeding) as server:
             try:
                 yield server.stdout.readline().strip()
             finally:
