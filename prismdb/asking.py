@@ -73,7 +73,7 @@ class Asker:
             view = View(read.indexes, self.clock.zone, lens=lens)
             history = history_before(view, source, text, options.without)
             view = context.quotable(view, source, history, options.all_sources)
-            quoter = Quoter(read, questions, statements_in(view, read.meaning), read.count_tokens)
+            quoter = Quoter(read, questions, statements_in(view, read.meaning), read.count_tokens, source)
             return context.build(view, history, quoter, budget, options)
 
     def _understand(self, text: str, intent: str | None) -> Question:

@@ -8,7 +8,8 @@ import numpy as np
 
 from prismdb.context.follow_ups import has_no_subject, latest_list
 from prismdb.context.omitting import Omissions
-from prismdb.model.columns import Floats, Ints
+from prismdb.model.columns import Floats, Ints, Mask
+from prismdb.model.message import ASSISTANT, USER
 from prismdb.packs.merging import best_first, merge_packs
 from prismdb.packs.pack import Audit, EvidencePack, PackItem
 from prismdb.packs.packing import CountTokens
@@ -54,10 +55,11 @@ class Quoter:
     questions: Sequence[Question]
     statements: Statements
     count_tokens: CountTokens
+    source: str
 
     def instructions(self, view: View, budget: int) -> EvidencePack | None:
         """The same whatever is asked."""
-        rules = instructions_of(view, self.statements)
+        rules = instructions_of(view, self.statements, self.source)
         return pack if rules and budget > 0 and (pack := self.reads.pack(view, rules, budget)).found else None
 
     def recalled(self, view: View, history: Ints, standing: EvidencePack | None, budget: int) -> EvidencePack:
@@ -116,10 +118,29 @@ class Quoter:
         return list(quotes[: max(int(costs.searchsorted(budget, "right")), 1)])
 
 
-def instructions_of(view: View, statements: Statements) -> list[Statement]:
-    """The surest first, and of those the newest."""
-    rules = [each for each in statements.in_force if each.chances[INSTRUCTION] >= _INSTRUCTS]
-    return sorted(_visible(view, rules), key=lambda each: round(min(each.log_odds, _SURE) / 2))[::-1]
+def instructions_of(view: View, statements: Statements, source: str | None = None) -> list[Statement]:
+    """Those that bind the assistant in that source, or in a new one. The surest first, and of those the newest."""
+    messages, owners = view.catalog.messages, view.catalog.passages.message
+
+    def binds(message: int) -> bool:
+        """Whoever writes a mail, or talks in a group, gives no orders beyond that conversation."""
+        if messages.name[message] is None or view.catalog.source_of(message) == source:
+            return True
+        return bool(view.memo(_dialogues, lambda: _dialogues(view))[messages.source[message]])
+
+    rules = (each for each in statements.in_force if each.chances[INSTRUCTION] >= _INSTRUCTS)
+    binding = [each for each in _visible(view, rules) if binds(int(owners[each.span]))]
+    return sorted(binding, key=lambda each: round(min(each.log_odds, _SURE) / 2))[::-1]
+
+
+def _dialogues(view: View) -> Mask:
+    """By source: whether it is between the assistant and one person."""
+    messages, count = view.catalog.messages, len(view.catalog.sources)
+    by_person = messages.role.equals(USER)
+    speakers = np.unique(messages.name.codes[by_person].astype(np.int64) * count + messages.source[by_person])
+    has_assistant = np.bincount(messages.source[messages.role.equals(ASSISTANT)], minlength=count) > 0
+    has_one_person: Mask = np.bincount(speakers % count, minlength=count) == 1
+    return has_assistant & has_one_person
 
 
 def _visible(view: View, statements: Iterable[Statement]) -> list[Statement]:

@@ -131,3 +131,20 @@ def test_a_question_that_was_stored_first_is_left_to_the_caller(db, small_talk):
     db.add(["Why is the sky blue?", {"role": "system", "content": "It is noon."}], source="chat")
     after = db.context("Why is the sky blue?\n", source="chat")
     assert "sky" not in str(after) and after[-4:] == before[-4:]
+
+
+@pytest.mark.parametrize(
+    ("others", "binds_elsewhere"),
+    [
+        ([], False),
+        ([reply("Noted."), {"role": "user", "name": "Bo", "content": "Hm."}], False),
+        ([reply("Oui.")], True),
+    ],
+    ids=["a mail", "a group", "a dialogue"],
+)
+def test_a_named_speaker_instructs_other_conversations_only_from_a_dialogue(db, small_talk, others, binds_elsewhere):
+    db.add([{"role": "user", "name": "Ana", "content": RULE}, *others], source="first")
+    assert ("standing_instructions" in sent(db, "Why is the sky blue?", all_sources=True)) == binds_elsewhere
+    assert ("standing instructions" in db.brief().text) == binds_elsewhere
+    db.add(small_talk, source="first")
+    assert "standing_instructions" in db.context("Why is the sky blue?", source="first")[0]["content"]
