@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+import prismdb
 from bench.embedders import Hashed
 from bench.errors import BenchError
 from bench.finding import find_beam
@@ -70,3 +71,10 @@ def test_scale_reports_growth_between_two_sizes(bench, beam, tmp_path, monkeypat
     monkeypatch.setattr(scale, "in_own_process", lambda *call: pickle.loads(pickle.dumps(partial(*call)))())
     assert "| Scopes | 2 | 5 | 2.50× |" in bench("scale", beam, "--out", tmp_path, "--case=scopes", "--scopes", 2, 5)
     assert json.loads((tmp_path / "scopes.json").read_bytes())["large"]["cold_ms"] > 0
+
+
+def test_browse_times_every_page_and_correction(bench, beam, tmp_path):
+    printed = bench("browse", beam, "--out", tmp_path, "--sources", 2, "--messages", 6)
+    assert "| Overview |" in printed and "| Forget a message |" in printed
+    with prismdb.open(tmp_path / "2-6.prism", embedder=None) as db:
+        assert (len(db.messages("long")), db.stats()["hidden"]) == (4, 0)
