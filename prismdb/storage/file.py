@@ -163,7 +163,8 @@ def _attached_anew(connection: Connection, path: Path, stands_for: Path) -> Iter
         connection.execute(f"ATTACH {literal(path)} AS draft ({options})")
         path.chmod(0o600)
         yield Lease(connection, "draft", stands_for)
-        connection.execute("CHECKPOINT draft")
+        # Listing tables opens a transaction on every database, so a reader beside us may have to be waited for.
+        connection.execute("FORCE CHECKPOINT draft")
         connection.execute("DETACH draft")
     except BaseException:
         _remove(path)

@@ -1,11 +1,14 @@
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import prismdb
+from prismdb.storage.connections import Connections
+from prismdb.storage.file import PrismFile
 
 
 def test_threads_and_handles_see_each_others_commits(db, path, embedder):
@@ -19,6 +22,25 @@ def test_threads_and_handles_see_each_others_commits(db, path, embedder):
         with ThreadPoolExecutor(6) as pool:
             assert list(pool.map(write_and_read_back, range(30))) == [f"Message {n}." for n in range(30)]
     assert (db.stats()["vectors"], db.verify().problems) == (30, [])
+
+
+def test_a_rewrite_waits_for_a_reader_that_has_listed_the_tables_beside_it(db, path):
+    file, has_listed = PrismFile(path, 30, Connections.to_file(path)), threading.Event()
+
+    def read():
+        with file.lease(file.start_timeout()) as lease:
+            lease.checked_format()
+            has_listed.set()
+            time.sleep(0.3)
+
+    timeout = file.start_timeout()
+    with ThreadPoolExecutor(1) as pool, file.turn(timeout), file.lease(timeout, write=True) as lease:
+        with file.draft(lease) as draft:
+            reading = pool.submit(read)
+            assert has_listed.wait(30)
+            draft.save_snapshot(1, "text", b"Written after the reader began.")
+        reading.result()
+    assert b"Written after the reader began." in path.with_name(f"{path.name}.prismdb-draft").read_bytes()
 
 
 def test_a_busy_file_waits_and_then_says_so(path):
