@@ -5,7 +5,7 @@ DEMO := runs/demo.prism
 # Many tests start a process, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test
+.PHONY: demo test lint pytest
 
 demo: .venv/installed
 	@mkdir -p $(dir $(DEMO)) && rm -f $(DEMO)
@@ -14,11 +14,17 @@ demo: .venv/installed
 	$(BIN)/prismdb recall $(DEMO) "What exercise do I do?" --budget 70
 
 test: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j 2 lint pytest
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check prismdb bench examples
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2
+
+# One worker more than CI has cores, since many tests wait for the disk or for another process.
+pytest: .venv/installed-dev
+	$(BIN)/pytest -n 3 --dist worksteal
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -159,6 +159,6 @@ def addresses(found):
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_database_agrees_with_a_plain_model(embedder, version):
     steps = Counter()
-    length = settings(max_examples=12, stateful_step_count=40)
+    length = settings(max_examples=20, stateful_step_count=40)
     run_state_machine_as_test(lambda: Memory(embedder, version, steps), settings=length)
     assert len(steps) == 6 and min(steps.values()) >= 30, steps
