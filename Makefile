@@ -23,8 +23,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # One worker more than CI has cores, since many tests wait for the disk or for another process.
+# OpenMP and BLAS would keep threads spinning on the other workers' cores.
 pytest: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
